@@ -1,0 +1,25 @@
+//! Claude Code's rules, as functions and tables: what it loads, what it runs, and what it makes of
+//! the answer. Everything that predicts the client asks here. It knows nothing of recipes.
+
+pub mod answer;
+pub mod condition;
+pub mod dispatch;
+pub mod events;
+pub mod flaw;
+pub mod handler;
+pub mod installed;
+mod matcher;
+mod misplaced;
+pub mod payload;
+mod reading;
+mod setting_types;
+mod setup;
+pub mod switches;
+pub mod tools;
+pub mod version;
+
+pub use dispatch::Occasion;
+pub use handler::Handler;
+pub use matcher::Matcher;
+pub use setup::{Hook, Inactive, Setup};
+pub use version::Version;

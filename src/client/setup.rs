@@ -1,0 +1,323 @@
+//! Every hook that is written anywhere, and whether the client loads it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+use std::path::Path;
+
+use json_patch::jsonptr::PointerBuf;
+
+use super::Handler;
+use super::events::{self, Event};
+use super::flaw::{Flaw, FlawKind};
+use super::reading::{self, Reading};
+use super::switches::{self, Switch};
+use super::version::{self, Version};
+use crate::error::Result;
+use crate::settings::disabled::DisabledHooks;
+use crate::settings::json::Node;
+use crate::settings::{self, Overlay, Place, Source, SourceKind, Unread};
+use crate::text;
+
+#[derive(Debug)]
+pub struct Hook {
+    /// Short, and the same from run to run.
+    pub id: String,
+    /// An index into [`Setup::sources`].
+    pub source: usize,
+    pub event: String,
+    pub matcher: Option<String>,
+    pub handler: Handler,
+    /// Where it is in its source; `None` if no pointer reaches it.
+    pub pointer: Option<PointerBuf>,
+    pub span: Range<usize>,
+    pub inactive: Option<Inactive>,
+}
+
+/// Why the client does not load a hook.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Inactive {
+    /// With its index in the list of disabled hooks.
+    Disabled(usize),
+    Unread,
+    /// With the index of the flaw in its source.
+    Dropped(usize),
+    FileRejected(usize),
+    /// With the managed source and the flaw that stop the client from starting.
+    ClientStops(usize, usize),
+    /// With an index into [`Setup::switches`].
+    SwitchedOff(usize),
+    /// With the source that turns its plugin off.
+    PluginOff(usize),
+    /// It is loaded only while its skill or subagent is in use.
+    OnDemand,
+}
+
+#[derive(Debug)]
+pub struct Setup {
+    pub place: Place,
+    pub client: Version,
+    pub overlay: Overlay,
+    pub sources: Vec<Source>,
+    /// For each source.
+    pub flaws: Vec<Vec<Flaw>>,
+    pub switches: Vec<Switch>,
+    /// In the client's order.
+    pub hooks: Vec<Hook>,
+    pub disabled: Result<DisabledHooks>,
+    /// What the loaded layers put in `env`.
+    pub env: BTreeMap<String, String>,
+}
+
+impl Setup {
+    pub fn load(place: Place, client: Version, overlay: Overlay) -> Self {
+        let mut sources = settings::layers(&place, &overlay);
+        let mut readings: Vec<_> =
+            sources.iter().map(|source| reading::read(source, client)).collect();
+        // The client takes what it can from a managed file whose hooks it rejects.
+        let is_loaded = |(index, source): &(usize, &Source)| match source.kind {
+            SourceKind::Managed => source.document.fault.is_none(),
+            _ => voiding(&readings[*index].flaws).is_none(),
+        };
+        let loaded: Vec<_> = sources.iter().enumerate().filter(is_loaded).collect();
+        let switches = switches::switches(&loaded, client, |name| {
+            crate::host::variable(name).filter(|_| !place.committed_only)
+        });
+        let merged = |key| {
+            loaded.iter().flat_map(move |(index, layer)| {
+                layer
+                    .document
+                    .get(key)
+                    .map(Node::members)
+                    .unwrap_or_default()
+                    .iter()
+                    .map(move |member| (*index, member))
+            })
+        };
+        let as_text =
+            |node: &Node| node.as_str().map_or_else(|| node.to_value().to_string(), str::to_owned);
+        let env =
+            merged("env").map(|(_, member)| (member.key.clone(), as_text(&member.value))).collect();
+        let plugins: BTreeMap<_, _> = merged("enabledPlugins")
+            .map(|(index, member)| {
+                (member.key.clone(), (index, member.value.as_bool() != Some(false)))
+            })
+            .collect();
+
+        let mut others = settings::plugin_sources(&place, plugins.keys().map(String::as_str));
+        others.extend(settings::other_sources(&place, &sources, &overlay));
+        readings.extend(others.iter().map(|source| reading::read(source, client)));
+        sources.extend(others);
+
+        let disabled = DisabledHooks::load(&overlay);
+        let mut setup = Self {
+            place,
+            client,
+            overlay,
+            sources,
+            flaws: Vec::new(),
+            switches,
+            hooks: Vec::new(),
+            disabled,
+            env,
+        };
+        setup.take_hooks(readings, &plugins);
+        setup.take_disabled_hooks();
+        setup.give_ids();
+        setup
+    }
+
+    /// The same place, as it is now or as a plan would leave it.
+    #[must_use]
+    pub fn reloaded(&self, overlay: Overlay) -> Self {
+        Self::load(self.place.clone(), self.client, overlay)
+    }
+
+    fn take_hooks(&mut self, readings: Vec<Reading>, plugins: &BTreeMap<String, (usize, bool)>) {
+        let managed = readings
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.sources[*index].kind == SourceKind::Managed);
+        let mut stopping = managed.filter_map(|(index, reading)| {
+            Some(Inactive::ClientStops(index, voiding(&reading.flaws)?))
+        });
+        let client_stops =
+            stopping.next().filter(|_| self.client >= version::BAD_POLICY_STOPS_CLIENT);
+        for (index, Reading { written, flaws }) in readings.into_iter().enumerate() {
+            let source = &self.sources[index];
+            let plugin = source.plugin.as_ref().and_then(|plugin| plugins.get(&plugin.name));
+            let is_policy_plugin = plugin
+                .is_some_and(|(decider, _)| self.sources[*decider].kind == SourceKind::Managed);
+            let switch = self
+                .switches
+                .iter()
+                .position(|switch| switch.stops(source.kind, plugin.is_some(), is_policy_plugin));
+            let unused =
+                source.unread.as_ref().map(|_| Inactive::Unread).or(plugin
+                    .filter(|(_, on)| !on)
+                    .map(|(decider, _)| Inactive::PluginOff(*decider)));
+            let stopped = (voiding(&flaws).map(Inactive::FileRejected))
+                .or(client_stops.clone())
+                .or(switch.map(Inactive::SwitchedOff))
+                .or(source.owner.as_ref().map(|_| Inactive::OnDemand));
+            self.hooks.extend(written.into_iter().map(|written| Hook {
+                id: String::new(),
+                source: index,
+                inactive:
+                    unused.clone().or(written.flaw.map(Inactive::Dropped)).or(stopped.clone()),
+                event: written.event,
+                matcher: written.matcher,
+                handler: written.handler,
+                pointer: written.pointer,
+                span: written.span,
+            }));
+            self.flaws.push(flaws);
+        }
+    }
+
+    fn take_disabled_hooks(&mut self) {
+        let stored = self.disabled.as_ref().map_or(&[][..], |disabled| &disabled.hooks);
+        for (index, hook) in stored.iter().enumerate() {
+            let Some(source) = self.sources.iter().position(|source| source.path() == hook.file)
+            else {
+                continue;
+            };
+            self.hooks.push(Hook {
+                id: String::new(),
+                source,
+                event: hook.event.clone(),
+                matcher: hook
+                    .group
+                    .get("matcher")
+                    .and_then(|matcher| matcher.as_str())
+                    .map(str::to_owned),
+                handler: Handler(hook.handler.clone()),
+                pointer: None,
+                span: 0..0,
+                inactive: Some(Inactive::Disabled(index)),
+            });
+        }
+    }
+
+    /// An id comes from what a hook is, not where it stands, so other edits leave it alone.
+    fn give_ids(&mut self) {
+        let (mut taken, mut copies) = (HashSet::new(), HashMap::new());
+        for hook in &mut self.hooks {
+            let facts = [
+                &self.sources[hook.source].label(),
+                &hook.event,
+                hook.matcher.as_deref().unwrap_or(""),
+                &hook.handler.text(),
+            ];
+            let base = text::fingerprint(facts.into_iter().chain(hook.handler.condition()));
+            let copy = copies.entry(base).or_insert(0u64);
+            hook.id = loop {
+                let short =
+                    text::fingerprint([copy.to_le_bytes(), base.to_le_bytes()]) >> 16 & 0xff_ffff;
+                *copy += 1;
+                if taken.insert(short) {
+                    break format!("{short:06x}");
+                }
+            };
+        }
+    }
+
+    pub fn source_of(&self, hook: &Hook) -> &Source {
+        &self.sources[hook.source]
+    }
+
+    pub fn source_at(&self, path: &Path) -> Option<usize> {
+        self.sources.iter().position(|source| source.path() == path)
+    }
+
+    /// The flaw for which the client rejects a whole source.
+    pub fn rejection(&self, source: usize) -> Option<&Flaw> {
+        voiding(&self.flaws[source]).map(|flaw| &self.flaws[source][flaw])
+    }
+
+    /// The line of a hook; a disabled one has none.
+    pub fn line(&self, hook: &Hook) -> Option<usize> {
+        (!hook.is_disabled()).then(|| self.source_of(hook).document.line(hook.span.start))
+    }
+
+    /// `.claude/settings.json:14`
+    pub fn location(&self, hook: &Hook) -> String {
+        let file = self.place.show(self.source_of(hook).path());
+        self.line(hook).map_or(file.clone(), |line| format!("{file}:{line}"))
+    }
+
+    /// Where a flaw is and what it is: "line 3, column 9: comments are not allowed".
+    pub fn describe(&self, source: usize, flaw: &Flaw) -> String {
+        let (line, column) = self.sources[source].document.position(flaw.span.start);
+        if flaw.kind == FlawKind::Unreadable {
+            flaw.message.clone()
+        } else {
+            format!("line {line}, column {column}: {}", flaw.message)
+        }
+    }
+
+    /// Why a hook is not loaded, as a clause.
+    pub fn reason(&self, hook: &Hook) -> Option<String> {
+        let file = |source: usize| self.place.show(self.sources[source].path());
+        let flaw = |source: usize, flaw: usize| self.describe(source, &self.flaws[source][flaw]);
+        let (source, here) = (self.source_of(hook), file(hook.source));
+        Some(match hook.inactive.as_ref()? {
+            Inactive::Disabled(_) => {
+                format!("it is disabled; `hookctl enable {}` puts it back", hook.id)
+            }
+            Inactive::Unread => match source.unread.as_ref()? {
+                Unread::StartFolder(folder) => format!(
+                    "{here} is read only when Claude Code starts in {}",
+                    self.place.show(folder)
+                ),
+                Unread::ConfigMoved => format!(
+                    "{here} is not read while CLAUDE_CONFIG_DIR is {}",
+                    self.place.show(&self.place.config)
+                ),
+                Unread::Never => format!("Claude Code never reads hooks from {here}"),
+            },
+            Inactive::Dropped(index) => self.flaws[hook.source][*index].message.clone(),
+            Inactive::FileRejected(index) => {
+                format!("Claude Code rejects all of {here} ({})", flaw(hook.source, *index))
+            }
+            Inactive::ClientStops(policy, index) => format!(
+                "Claude Code refuses to start because of {} ({})",
+                file(*policy),
+                flaw(*policy, *index)
+            ),
+            Inactive::SwitchedOff(index) => {
+                let switch = &self.switches[*index];
+                format!(
+                    "{} in {} switches it off",
+                    switch.name,
+                    switch.source.map_or("the environment".into(), file)
+                )
+            }
+            Inactive::PluginOff(decider) => {
+                format!("enabledPlugins in {} turns its plugin off", file(*decider))
+            }
+            Inactive::OnDemand if source.kind == SourceKind::Skill => {
+                format!("it is loaded only once the {} has been used", source.label())
+            }
+            Inactive::OnDemand => format!("it is loaded only while the {} runs", source.label()),
+        })
+    }
+
+    /// A variable as a hook of this set-up would see it, beside those that the client adds.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.env.get(name).cloned().or_else(|| std::env::var(name).ok())
+    }
+}
+
+impl Hook {
+    pub fn known_event(&self) -> Option<&'static Event> {
+        events::named(&self.event)
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        matches!(self.inactive, Some(Inactive::Disabled(_)))
+    }
+}
+
+fn voiding(flaws: &[Flaw]) -> Option<usize> {
+    flaws.iter().position(|flaw| flaw.voids)
+}

@@ -1,0 +1,169 @@
+//! What hookctl changed: one private file for each change, with the bytes before and after.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Plan};
+use crate::error::{Error, IoContext, Result};
+use crate::host::{files, folders};
+use crate::settings::{Place, Planned, Scope};
+use crate::text;
+
+const VERSION: u32 = 1;
+const ENTRY_LIMIT: usize = 200;
+const BYTE_LIMIT: u64 = 64 * 1024 * 1024;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    version: u32,
+    pub id: u64,
+    /// Seconds since 1970.
+    time: i64,
+    pub summary: String,
+    pub undoes: Option<u64>,
+    files: Vec<StoredChange>,
+    pub new_folders: Vec<PathBuf>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct StoredChange {
+    path: PathBuf,
+    real: PathBuf,
+    before: Option<Content>,
+    after: Option<Content>,
+    mode_before: Option<u32>,
+    mode_after: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl Entry {
+    pub fn time(&self) -> Timestamp {
+        Timestamp::from_second(self.time).unwrap_or_default()
+    }
+
+    pub fn changes(&self) -> Vec<Change> {
+        let planned = |content: &Option<Content>, mode| Planned {
+            bytes: content.clone().map(|content| match content {
+                Content::Text(text) => text.into_bytes(),
+                Content::Bytes(bytes) => bytes,
+            }),
+            mode,
+        };
+        let change = |file: &StoredChange| Change {
+            path: file.path.clone(),
+            real: file.real.clone(),
+            before: planned(&file.before, file.mode_before),
+            after: planned(&file.after, file.mode_after),
+        };
+        self.files.iter().map(change).collect()
+    }
+}
+
+/// An entry's name holds its number and a key for whom it concerns, so most need not be opened.
+fn keys(place: &Place) -> [String; 2] {
+    let project =
+        place.repository.as_ref().map_or(place.project_folder(), |repository| &repository.root);
+    [project, &place.config].map(|folder| {
+        format!("-{:016x}.json", text::fingerprint([folder.as_os_str().as_encoded_bytes()]))
+    })
+}
+
+/// Every entry's file, the oldest first.
+fn all() -> Vec<(u64, PathBuf)> {
+    let paths =
+        folders::state().map(|state| files::entries(&state.join("history"))).unwrap_or_default();
+    paths
+        .into_iter()
+        .filter_map(|path| Some((files::name(&path).split_once('-')?.0.parse().ok()?, path)))
+        .collect()
+}
+
+/// The changes to this project and to the user's settings, the newest first.
+pub fn here(place: &Place) -> impl Iterator<Item = Result<Entry>> {
+    let keys = keys(place);
+    all()
+        .into_iter()
+        .rev()
+        .filter(move |(_, path)| keys.iter().any(|key| files::name(path).ends_with(key)))
+        .map(|(_, path)| read(&path))
+}
+
+fn read(path: &Path) -> Result<Entry> {
+    let damaged = |error| {
+        Error::refused(format!("the history entry {} is damaged: {error}", path.display()))
+            .hint("delete that file to carry on without it; your settings are not affected")
+    };
+    if !path.is_file() {
+        return Err(damaged("it is not a file".into()));
+    }
+    let bytes = std::fs::read(path).cannot("read", path)?;
+    let entry: Entry =
+        serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
+    match entry.version {
+        VERSION => Ok(entry),
+        _ => Err(Error::refused(format!("{} was written by a newer hookctl", path.display()))
+            .hint("upgrade hookctl")),
+    }
+}
+
+/// Stores a plan that is about to be written, and returns the entry's file.
+pub(super) fn record(plan: &Plan, place: &Place, new_folders: &[PathBuf]) -> Result<PathBuf> {
+    let content = |planned: &Planned| {
+        planned.bytes.clone().map(|bytes| {
+            String::from_utf8(bytes)
+                .map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Text)
+        })
+    };
+    let stored = |change: &Change| StoredChange {
+        path: change.path.clone(),
+        real: change.real.clone(),
+        before: content(&change.before),
+        after: content(&change.after),
+        mode_before: change.before.mode,
+        mode_after: change.after.mode,
+    };
+    let earlier = all();
+    let entry = Entry {
+        version: VERSION,
+        id: earlier.last().map_or(1, |(id, _)| id + 1),
+        time: Timestamp::now().as_second(),
+        summary: plan.summary.clone(),
+        undoes: plan.undoes,
+        files: plan.changes.iter().map(stored).collect(),
+        new_folders: new_folders.to_vec(),
+    };
+    let [project, user] = keys(place);
+    let undoes_users = earlier
+        .iter()
+        .any(|(id, path)| Some(*id) == plan.undoes && files::name(path).ends_with(&user));
+    let is_users =
+        undoes_users || plan.changes.iter().any(|change| change.path == place.file(Scope::User));
+    let path = folders::state()?.join("history").join(format!(
+        "{:08}{}",
+        entry.id,
+        if is_users { user } else { project }
+    ));
+    let json = serde_json::to_vec(&entry).map_err(std::io::Error::other);
+    json.and_then(|json| files::write_private(&path, &json))
+        .cannot("write the history entry", &path)?;
+    Ok(path)
+}
+
+/// Forgets the oldest entries past the limits, but never the newest.
+pub(super) fn trim() {
+    let mut bytes = 0;
+    for (age, (_, path)) in all().into_iter().rev().enumerate() {
+        bytes += path.metadata().map_or(0, |metadata| metadata.len());
+        if age > 0 && (age >= ENTRY_LIMIT || bytes > BYTE_LIMIT) {
+            std::fs::remove_file(path).ok();
+        }
+    }
+}

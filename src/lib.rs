@@ -1,0 +1,9 @@
+pub mod client;
+pub mod edit;
+pub mod error;
+pub mod host;
+pub mod recipes;
+pub mod runtime;
+pub mod settings;
+pub mod shell;
+pub mod text;

@@ -1,0 +1,87 @@
+//! Pushes to ntfy or a webhook, through curl so that the user's proxy and certificates apply.
+
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Alert;
+use crate::error::{Error, Result};
+use crate::host;
+use crate::recipes::Options;
+use crate::runtime::Shortfall;
+
+const OPTIONS: [&str; 2] = ["ntfy", "webhook"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Push {
+    pub url: String,
+    is_ntfy: bool,
+    with_text: bool,
+}
+
+fn is_web_address(text: &str) -> bool {
+    !text.contains(char::is_control)
+        && (text.starts_with("https://") || text.starts_with("http://"))
+}
+
+pub fn check_options(options: &Options) -> Result<()> {
+    let is_bad = |name: &&str| {
+        options.text(name).is_some_and(|value| !value.starts_with("env:") && !is_web_address(value))
+    };
+    OPTIONS.into_iter().find(is_bad).map_or(Ok(()), |name| {
+        Err(Error::usage(format!("`{name}` takes a URL that starts with https://, or env:NAME")))
+    })
+}
+
+pub fn wanted(options: &Options) -> Vec<Push> {
+    let push = |name: &str| {
+        let value = options.text(name)?;
+        let url = value
+            .strip_prefix("env:")
+            .map_or(Some(value.into()), host::variable)
+            .filter(|url| is_web_address(url))?;
+        Some(Push { url, is_ntfy: name == "ntfy", with_text: options.flag("push-text") })
+    };
+    OPTIONS.into_iter().filter_map(push).collect()
+}
+
+impl Push {
+    /// The command and its input. The secret URL is in the input, where `ps` does not show it.
+    pub fn request(&self, alert: &Alert) -> (Command, String) {
+        let title = alert.title();
+        let text = if self.with_text && !alert.text.is_empty() {
+            format!("{title}\n{}", alert.text)
+        } else {
+            title
+        };
+        let (header, body) = match self.is_ntfy {
+            true => (if alert.is_urgent() { "Priority: high" } else { "Priority: default" }, text),
+            // Slack reads `text` and Discord `content`.
+            false => ("Content-Type: application/json", json!({"text": text, "content": text, "kind": alert.kind, "project": alert.project, "branch": alert.branch}).to_string()),
+        };
+        let setting = |(name, value): (&str, &str)| {
+            format!(
+                "{name} = \"{}\"\n",
+                value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+            )
+        };
+        let mut command = Command::new("curl");
+        command.args(["--silent", "--globoff", "--max-time", "15", "--config", "-"]);
+        (
+            command,
+            [("url", &*self.url), ("header", header), ("data-raw", &body)].map(setting).concat(),
+        )
+    }
+}
+
+pub fn shortfalls(options: &Options) -> Vec<Shortfall> {
+    let lacks_curl = OPTIONS.iter().any(|name| options.text(name).is_some())
+        && host::find_program("curl").is_none();
+    let shortfall = || Shortfall {
+        is_total: false,
+        cause: "notify pushes with curl, which is not installed".into(),
+        remedy: "install curl".into(),
+    };
+    lacks_curl.then(shortfall).into_iter().collect()
+}

@@ -1,0 +1,63 @@
+//! The hooks that `disable` took out. The client has no way to keep them in the file itself.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Document, Overlay};
+use crate::error::{Error, Result};
+use crate::host::folders;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DisabledHook {
+    /// The settings file that it came from.
+    pub file: PathBuf,
+    pub event: String,
+    /// The group's own fields, such as its matcher.
+    pub group: Map<String, Value>,
+    pub handler: Value,
+    /// Where `hooks`, the event, the group and the handler each stood among their siblings.
+    pub positions: [usize; 4],
+    /// How many of those four levels stayed in the file: emptied ones went with the handler.
+    pub kept_levels: usize,
+    /// The text that was cut out.
+    pub text: String,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    version: u32,
+    #[serde(default)]
+    hooks: Value,
+}
+
+#[derive(Debug)]
+pub struct DisabledHooks {
+    pub document: Document,
+    pub hooks: Vec<DisabledHook>,
+}
+
+impl DisabledHooks {
+    pub fn load(overlay: &Overlay) -> Result<Self> {
+        let document = overlay.document(&folders::disabled_hooks()?);
+        if !document.exists() {
+            return Ok(Self { document, hooks: Vec::new() });
+        }
+        let path = document.path.display();
+        let damaged = |error: serde_json::Error| {
+            Error::refused(format!("the list of disabled hooks in {path} cannot be read: {error}"))
+                .hint("repair that file or move it away; hookctl never overwrites it")
+        };
+        let stored: Stored = serde_json::from_str(&document.text).map_err(damaged)?;
+        if stored.version > VERSION {
+            return Err(Error::refused(format!("{path} was written by a newer hookctl"))
+                .hint("upgrade hookctl"));
+        }
+        let hooks =
+            serde_json::from_value::<Option<_>>(stored.hooks).map_err(damaged)?.unwrap_or_default();
+        Ok(Self { document, hooks })
+    }
+}

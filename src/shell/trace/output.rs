@@ -1,0 +1,102 @@
+//! What well-known programs print, where that decides what a later command does.
+
+use super::*;
+use crate::text::among;
+
+pub(super) fn joined(args: &[Arg], separator: &str) -> Arg {
+    match args {
+        [only] => only.clone(),
+        _ => {
+            let text = args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(separator);
+            Arg { word: args.first().and_then(|arg| arg.word.clone()), ..Arg::new(text) }
+        }
+    }
+}
+
+pub(super) fn of(call: &Call, index: usize, world: &dyn World) -> Stream {
+    known(call, world).unwrap_or_else(|| {
+        let is_download = call.input.origin() == Origin::Download;
+        Stream::Text(Arg::unknown(if is_download { Origin::Download } else { Origin::Call(index) }))
+    })
+}
+
+fn known(call: &Call, world: &dyn World) -> Option<Stream> {
+    let text = |text: &str| Some(Stream::Text(Arg::new(text)));
+    let everything =
+        |folder: &str, tree| Arg { glob: true, tree, ..Arg::new(format!("{folder}/*")) };
+    let folder = call.folders.first()?;
+    match call.name() {
+        "echo" => {
+            let flags =
+                call.rest().iter().take_while(|arg| among(&arg.text, "-n -e -E -ne -en")).count();
+            Some(Stream::Text(joined(&call.rest()[flags..], " ")))
+        }
+        "printf" => Some(Stream::Text(printed(call.rest()))),
+        "cat" | "tee" | "sort" | "uniq" | "tac" => {
+            match (call.argv("").operands.as_slice(), &call.input) {
+                ([file], _) if call.name() == "cat" && !among(&file.text, "- /dev/stdin") => {
+                    Some(Stream::File((*file).clone()))
+                }
+                ([_, _, ..], _) if call.name() == "cat" => None,
+                (_, Stream::Inherited) => Some(Stream::Text(Arg::unknown(Origin::Input))),
+                (_, input) => Some(input.clone()),
+            }
+        }
+        // Everything but a few names is still nearly everything.
+        "grep" if call.argv("-e").has("-v") && matches!(call.input, Stream::Paths(_)) => {
+            Some(call.input.clone())
+        }
+        "curl" | "wget" | "fetch" | "http" | "https" | "xh" => {
+            Some(Stream::Text(Arg::unknown(Origin::Download)))
+        }
+        "pwd" => text(folder),
+        "mktemp" => text(&format!("/tmp/{UNKNOWN}")),
+        "whoami" => text(&world.variable("USER")?),
+        "dirname" | "realpath" | "readlink" => {
+            let argv = call.argv("");
+            let path = argv.operands.first().filter(|path| path.is_known() && !path.glob)?;
+            match call.name() {
+                "dirname" => text(paths::split(path.text.trim_end_matches('/')).0),
+                _ => text(&paths::join(folder, &path.text)),
+            }
+        }
+        "find" => Some(Stream::Paths(find::Search::read(call.rest()).results)),
+        "ls" => match call.argv("").operands.as_slice() {
+            [] => Some(Stream::Paths(vec![everything(".", false)])),
+            paths if paths.iter().all(|path| path.glob) => {
+                Some(Stream::Paths(paths.iter().copied().cloned().collect()))
+            }
+            _ => None,
+        },
+        "git" => match call.line().as_str() {
+            "rev-parse --show-toplevel" => text(&world.repository_root(folder)?),
+            "rev-parse --git-dir" => text(&format!("{}/.git", world.repository_root(folder)?)),
+            "branch --show-current"
+            | "rev-parse --abbrev-ref HEAD"
+            | "symbolic-ref --short HEAD" => {
+                Some(Stream::Text(Arg::unknown(Origin::CurrentBranch)))
+            }
+            "ls-files" | "ls-files -z" => Some(Stream::Paths(vec![everything(".", true)])),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn printed(args: &[Arg]) -> Arg {
+    match args {
+        [format, only] if among(&format.text, r"%s %s\n %b") || format.text == "%s\n" => {
+            only.clone()
+        }
+        [format, values @ ..] if among(&format.text, r"%s\n %s\0") => joined(values, "\n"),
+        [format, values @ ..] => {
+            let mut values = values.iter().map(|value| value.text.as_str());
+            let mut pieces = format.text.split("%s");
+            let first = pieces.next().unwrap_or_default().to_owned();
+            let text =
+                pieces.fold(first, |text, piece| text + values.next().unwrap_or_default() + piece);
+            format.with_text(text.replace("\\n", "\n"))
+        }
+        [] => Arg::default(),
+    }
+}
