@@ -27,6 +27,18 @@ pub enum ExitTwo {
     Nothing,
 }
 
+/// Completes "exit status 2 …".
+impl std::fmt::Display for ExitTwo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Blocks(what) => write!(f, "blocks {what}"),
+            Self::Continues => f.write_str("sends the agent back to work"),
+            Self::TellsModel => f.write_str("shows stderr to the model"),
+            Self::Nothing => f.write_str("blocks nothing on this event"),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Event {
     pub name: &'static str,
@@ -195,6 +207,12 @@ const NARROWER_ALIASES: &[(&str, &str, &str)] = &[
 
 pub fn named(name: &str) -> Option<&'static Event> {
     EVENTS.iter().find(|event| event.name == name)
+}
+
+/// The names, with those that most hooks use first.
+pub fn by_popularity() -> impl Iterator<Item = &'static str> {
+    const USUAL: &str = "PreToolUse PostToolUse Stop Notification SessionStart UserPromptSubmit";
+    USUAL.split(' ').chain(EVENTS.iter().map(|event| event.name).filter(|name| !among(name, USUAL)))
 }
 
 /// The place of an event in the tree; unknown ones come last.

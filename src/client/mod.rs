@@ -23,3 +23,12 @@ pub use handler::Handler;
 pub use matcher::Matcher;
 pub use setup::{Hook, Inactive, Setup};
 pub use version::Version;
+
+/// Every handler written in a source, with its event, whether or not the client would load it.
+pub fn written_in(source: &crate::settings::Source, client: Version) -> Vec<(String, Handler)> {
+    reading::read(source, client)
+        .written
+        .into_iter()
+        .map(|written| (written.event, written.handler))
+        .collect()
+}

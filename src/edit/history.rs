@@ -49,6 +49,10 @@ impl Entry {
         Timestamp::from_second(self.time).unwrap_or_default()
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
     pub fn changes(&self) -> Vec<Change> {
         let planned = |content: &Option<Content>, mode| Planned {
             bytes: content.clone().map(|content| match content {
@@ -94,6 +98,19 @@ pub fn here(place: &Place) -> impl Iterator<Item = Result<Entry>> {
         .rev()
         .filter(move |(_, path)| keys.iter().any(|key| files::name(path).ends_with(key)))
         .map(|(_, path)| read(&path))
+}
+
+/// The files, in any project, that hookctl has changed and that still call it.
+pub fn files_with_recipes() -> Vec<PathBuf> {
+    let entries = all().into_iter().filter_map(|(_, path)| read(&path).ok());
+    let changed: std::collections::BTreeSet<_> =
+        entries.flat_map(|entry| entry.files).map(|file| file.path).collect();
+    let calls_hookctl = |path: &PathBuf| {
+        files::name(path).starts_with("settings")
+            && files::text(path)
+                .is_some_and(|text| text.contains("hookctl run") || text.contains("hookctl.exe"))
+    };
+    changed.into_iter().filter(calls_hookctl).collect()
 }
 
 fn read(path: &Path) -> Result<Entry> {

@@ -1,6 +1,7 @@
 //! The machine that hookctl runs on: folders, files, git and child processes.
 //! Nothing here knows about hooks.
 
+pub mod editor;
 pub mod files;
 pub mod folders;
 pub mod git;

@@ -36,6 +36,15 @@ pub struct Invocation {
 }
 
 impl Target {
+    pub fn here(scope: Scope, place: &crate::settings::Place) -> Self {
+        Self {
+            scope,
+            platform: Platform::CURRENT,
+            home: place.home.clone(),
+            launcher: super::launcher::Launcher::find().folder,
+        }
+    }
+
     /// A path as a shell word, from `$HOME` if it can be, so that synced dotfiles work.
     pub fn path_word(&self, path: &Path) -> String {
         format!("\"{}\"", self.path_in_quotes(path))

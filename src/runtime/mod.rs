@@ -39,15 +39,17 @@ pub struct Shortfall {
     pub remedy: String,
 }
 
+type Shortfalls = fn(&str, &Options, &Path) -> Vec<Shortfall>;
+
 struct BuiltIn {
     /// The recipes that it serves, with spaces between them.
     names: &'static str,
     run: fn(&Run) -> Result<Answer>,
-    shortfalls: fn(&str, &Options, &Path) -> Vec<Shortfall>,
+    shortfalls: Option<Shortfalls>,
 }
 
 const fn needs_nothing(names: &'static str, run: fn(&Run) -> Result<Answer>) -> BuiltIn {
-    BuiltIn { names, run, shortfalls: |_, _, _| Vec::new() }
+    BuiltIn { names, run, shortfalls: None }
 }
 
 static BUILT_INS: &[BuiltIn] = &[
@@ -55,11 +57,15 @@ static BUILT_INS: &[BuiltIn] = &[
     BuiltIn {
         names: "format prettier gofmt ruff shfmt",
         run: edited::format::run,
-        shortfalls: edited::format::shortfalls,
+        shortfalls: Some(edited::format::shortfalls),
     },
-    BuiltIn { names: "lint eslint", run: edited::lint::run, shortfalls: edited::lint::shortfalls },
-    BuiltIn { names: "notify", run: notify::run, shortfalls: notify::shortfalls },
-    BuiltIn { names: "test-gate", run: test_gate::run, shortfalls: test_gate::shortfalls },
+    BuiltIn {
+        names: "lint eslint",
+        run: edited::lint::run,
+        shortfalls: Some(edited::lint::shortfalls),
+    },
+    BuiltIn { names: "notify", run: notify::run, shortfalls: Some(notify::shortfalls) },
+    BuiltIn { names: "test-gate", run: test_gate::run, shortfalls: Some(test_gate::shortfalls) },
     needs_nothing("audit-log", audit::run),
     needs_nothing("session-context", session_context::run),
 ];
@@ -69,7 +75,14 @@ fn built_in(name: &str) -> Option<&'static BuiltIn> {
 }
 
 pub fn shortfalls(name: &str, options: &Options, project: &Path) -> Vec<Shortfall> {
-    built_in(name).map_or(Vec::new(), |built_in| (built_in.shortfalls)(name, options, project))
+    built_in(name)
+        .and_then(|built_in| built_in.shortfalls)
+        .map_or(Vec::new(), |find| find(name, options, project))
+}
+
+/// Whether a recipe relies on other programs.
+pub fn has_needs(name: &str) -> bool {
+    built_in(name).is_some_and(|built_in| built_in.shortfalls.is_some())
 }
 
 /// Checks what a recipe file cannot say about its options.

@@ -19,10 +19,10 @@ pub struct DisabledHook {
     /// The group's own fields, such as its matcher.
     pub group: Map<String, Value>,
     pub handler: Value,
-    /// Where `hooks`, the event, the group and the handler each stood among their siblings.
-    pub positions: [usize; 4],
-    /// How many of those four levels stayed in the file: emptied ones went with the handler.
-    pub kept_levels: usize,
+    /// Where the event, the group and the handler each stood among their siblings.
+    pub positions: [usize; 3],
+    /// Which of those three was cut out: an emptied group or event goes with its handler.
+    pub cut_level: u8,
     /// The text that was cut out.
     pub text: String,
 }

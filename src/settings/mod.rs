@@ -5,11 +5,13 @@ pub mod disabled;
 mod document;
 mod frontmatter;
 pub mod json;
+pub mod mend;
 mod place;
 mod plugins;
 mod strays;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use document::{Document, Encoding, Fault, Overlay, Planned};
 use json_patch::jsonptr::PointerBuf;
@@ -76,7 +78,7 @@ pub enum Unread {
 #[derive(Debug)]
 pub struct Source {
     pub kind: SourceKind,
-    pub document: Document,
+    pub document: Arc<Document>,
     /// Where in the document the object of events is.
     pub hooks_at: PointerBuf,
     pub unread: Option<Unread>,
@@ -89,7 +91,7 @@ impl Source {
     pub fn new(kind: SourceKind, document: Document) -> Self {
         Self {
             kind,
-            document,
+            document: Arc::new(document),
             hooks_at: PointerBuf::from_tokens(["hooks"]),
             unread: None,
             plugin: None,

@@ -52,6 +52,10 @@ pub fn last_lines(text: &str, count: usize) -> &str {
     &text[text.ceil_char_boundary(start.max(text.len().saturating_sub(4000)))..]
 }
 
+pub fn local_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
 /// "1 hook", "2 hooks".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -97,18 +97,42 @@ impl Tracer<'_> {
         input: &Stream,
     ) -> (String, Arg) {
         let (name, written) = word.raw.split_once('=').unwrap_or((&word.raw, ""));
-        let rest_at = if written.starts_with('~') { 0 } else { 1 };
         let first = match word.parts.first() {
             Some(Part::Text { text, .. }) => text.split_once('=').map_or("", |(_, value)| value),
             _ => UNKNOWN,
         };
         let rest = self.joined(word.parts.get(1..).unwrap_or_default(), word, folders, input);
         let mut fields = Fields::default();
-        fields
-            .push(&Arg::new(if rest_at == 0 { self.with_home(first) } else { first.into() }), true);
+        fields.push(
+            &Arg::new(if written.starts_with('~') { self.with_home(first) } else { first.into() }),
+            true,
+        );
         fields.push(&rest, true);
-        let is_scalar = !written.starts_with('(') && !name.ends_with(['+', ']']);
-        let value = if is_scalar { fields.current } else { Arg::unknown(Origin::Written) };
+        let elements = fields
+            .current
+            .text
+            .strip_prefix('(')
+            .and_then(|text| text.strip_suffix(')'))
+            .filter(|_| written.starts_with('('));
+        let value = match elements {
+            _ if name.ends_with(['+', ']']) => Arg::unknown(Origin::Written),
+            // An array is kept as its words; one whose quotes hold spaces is not followed.
+            Some(elements)
+                if elements.split_whitespace().count()
+                    == shlex::split(&written[1..written.len() - 1])
+                        .map_or(0, |words| words.len()) =>
+            {
+                Arg::new(
+                    elements
+                        .split_whitespace()
+                        .map(|element| self.with_home(element))
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                )
+            }
+            Some(_) => Arg::unknown(Origin::Written),
+            None => fields.current,
+        };
         (name.split(['+', '[']).next().unwrap_or(name).to_owned(), value)
     }
 
@@ -152,6 +176,12 @@ impl Tracer<'_> {
                     if name == "@" || name == "*" =>
                 {
                     (self.process.positional.iter().skip(1).cloned().collect(), *quoted)
+                }
+                Part::Variable { name, operator: None, .. }
+                    if let Some(array) =
+                        name.strip_suffix("[@]").and_then(|name| self.known(name)) =>
+                {
+                    (split(array, false), false)
                 }
                 Part::Variable { name, operator, argument, quoted } => {
                     let is_own = self.variables.get(name, self.process.id).is_some();
@@ -242,7 +272,11 @@ impl Tracer<'_> {
             }
             _ if name.starts_with(|c: char| c.is_ascii_digit()) => {
                 let given = name.parse().ok().and_then(|at: usize| self.process.positional.get(at));
-                return given.cloned().or(unknown.filter(|_| name == "0"));
+                let given = given.cloned();
+                if given.is_none() && name == "1" && !has_default && self.functions.is_empty() {
+                    self.trace.missing_arguments.push(self.site(&word.at));
+                }
+                return given.or(unknown.filter(|_| name == "0"));
             }
             _ if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
                 || name.contains('[') =>

@@ -45,7 +45,13 @@ impl Search {
                     negated_groups = negated_groups.filter(|opened| *opened != depth);
                     depth -= 1;
                 }
-                "-delete" => deletes = true,
+                // Tests that come after `-delete` come too late.
+                "-delete" => {
+                    deletes = true;
+                    if words.clone().all(|later| !among(&later.text, "-o -or")) {
+                        break;
+                    }
+                }
                 // What came before `-prune -o` is what the search leaves out.
                 "-prune"
                     if words.clone().next().is_some_and(|next| among(&next.text, "-o -or")) =>

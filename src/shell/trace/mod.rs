@@ -18,6 +18,8 @@ use super::wrappers::Reach;
 use super::{Argv, Interpreter, ParseError, program_name};
 use crate::host::paths;
 
+pub use output::printed_by;
+
 /// Stands in an argument for text that only a run would show.
 pub const UNKNOWN: &str = "\u{fffd}";
 /// The home folder on another machine.
@@ -170,6 +172,8 @@ pub struct Trace {
     pub calls: Vec<Call>,
     pub lookups: Vec<Lookup>,
     pub programs: Vec<Program>,
+    /// Uses of `$1` in a script that was given no argument.
+    pub missing_arguments: Vec<Site>,
     /// The calls whose exit status can become that of the whole text.
     pub deciding: HashSet<usize>,
     /// Something that could not be read was sourced, so any name may be defined.
@@ -357,7 +361,11 @@ impl Call {
             }
             _ if inline.is_empty() && flags.has("-n") => Code::Module,
             (_, Some(code)) if inline.is_empty() && flags.has("-c") => Code::Inline(code.clone()),
-            _ if inline.is_empty() && flags.has("-s") => Code::Piped,
+            _ if (inline.is_empty() && flags.has("-s"))
+                || (name == "php" && flags.before_dashes.is_some()) =>
+            {
+                Code::Piped
+            }
             (_, Some(file)) if !matches!(file.text.as_str(), "-" | "/dev/stdin") => {
                 Code::File(file.clone())
             }

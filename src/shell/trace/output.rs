@@ -26,12 +26,7 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
         |folder: &str, tree| Arg { glob: true, tree, ..Arg::new(format!("{folder}/*")) };
     let folder = call.folders.first()?;
     match call.name() {
-        "echo" => {
-            let flags =
-                call.rest().iter().take_while(|arg| among(&arg.text, "-n -e -E -ne -en")).count();
-            Some(Stream::Text(joined(&call.rest()[flags..], " ")))
-        }
-        "printf" => Some(Stream::Text(printed(call.rest()))),
+        "echo" | "printf" => printed_by(call).map(Stream::Text),
         "cat" | "tee" | "sort" | "uniq" | "tac" => {
             match (call.argv("").operands.as_slice(), &call.input) {
                 ([file], _) if call.name() == "cat" && !among(&file.text, "- /dev/stdin") => {
@@ -79,6 +74,20 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
             "ls-files" | "ls-files -z" => Some(Stream::Paths(vec![everything(".", true)])),
             _ => None,
         },
+        _ => None,
+    }
+}
+
+/// What a call prints, if its own words or here-document say so.
+pub fn printed_by(call: &Call) -> Option<Arg> {
+    match call.name() {
+        "echo" => {
+            let flags =
+                call.rest().iter().take_while(|arg| among(&arg.text, "-n -e -E -ne -en")).count();
+            Some(joined(&call.rest()[flags..], " "))
+        }
+        "printf" => Some(printed(call.rest())),
+        "cat" if call.rest().is_empty() => call.input.text().cloned(),
         _ => None,
     }
 }

@@ -229,6 +229,11 @@ impl<'a> Session<'a> {
         if !argv.has("-f --force") || argv.has("-n --dry-run -i --interactive") {
             return None;
         }
+        let is_empty_folder = |path: &str| {
+            folder
+                .and_then(|folder| paths::native(&paths::join(folder, path)).read_dir().ok())
+                .is_some_and(|mut entries| entries.next().is_none())
+        };
         let mut would_remove = |extra: &[&str]| {
             let mut question = [&["clean", "--dry-run"], extra].concat();
             question.extend(argv.has("-d").then_some("-d"));
@@ -241,6 +246,7 @@ impl<'a> Session<'a> {
                 answer
                     .lines()
                     .filter_map(|line| line.strip_prefix("Would remove "))
+                    .filter(|path| !is_empty_folder(path))
                     .map(str::to_owned)
                     .collect::<Vec<_>>(),
             )

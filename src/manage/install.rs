@@ -1,0 +1,359 @@
+//! Installing recipes, and updating them in place.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::planner::{Planner, add_group};
+use super::scripts;
+use crate::client::{Hook, Setup};
+use crate::edit::{Patch, pointer};
+use crate::error::{Error, Result};
+use crate::host::git::Repository;
+use crate::recipes::call::{self, CALL_FIELDS, Invocation, Target};
+use crate::recipes::launcher::Launcher;
+use crate::recipes::{self, Options, Recipe};
+use crate::runtime::edited::{format::FORMATTERS, lint::LINTERS, tools};
+use crate::runtime::{self, test_gate};
+use crate::settings::{Scope, SourceKind};
+
+/// The recipes that suit the project, each with the reason.
+pub fn recommended(setup: &Setup) -> Vec<(&'static str, String)> {
+    let project = setup.place.project_folder();
+    let uses = |tools| {
+        let names: Vec<_> = tools::in_use(tools, project).iter().map(|tool| tool.name).collect();
+        (!names.is_empty()).then(|| format!("the project uses {}", names.join(", ")))
+    };
+    let reasons = [
+        ("bash-guard", Some("stops destructive commands".into())),
+        ("protect-files", Some("keeps secrets unread".into())),
+        ("format", uses(FORMATTERS)),
+        ("lint", uses(LINTERS)),
+        (
+            "test-gate",
+            test_gate::detect(project).map(|command| format!("its tests run with `{command}`")),
+        ),
+        ("notify", Some("tells you when Claude is done or waiting".into())),
+    ];
+    reasons.into_iter().filter_map(|(name, reason)| Some((name, reason?))).collect()
+}
+
+/// Each hook of a recipe, wherever it is installed.
+pub fn installed<'a>(setup: &'a Setup, name: &str) -> Vec<(&'a Hook, Invocation)> {
+    let mentioning = setup.hooks.iter().filter(|hook| {
+        hook.handler.command().is_some_and(|command| command.contains("hookctl"))
+            && hook.handler.text().contains(name)
+    });
+    mentioning
+        .filter_map(|hook| {
+            Some((hook, call::recognise(&hook.handler).filter(|recipe| recipe.name == name)?))
+        })
+        .collect()
+}
+
+/// The layers that have a recipe: "user", "local (disabled)".
+pub fn layers_of(setup: &Setup, name: &str) -> Vec<String> {
+    let layer = |(hook, _): (&Hook, _)| {
+        format!(
+            "{}{}",
+            setup.source_of(hook).kind.name(),
+            if hook.is_disabled() { " (disabled)" } else { "" }
+        )
+    };
+    let mut layers: Vec<_> = installed(setup, name).into_iter().map(layer).collect();
+    layers.dedup();
+    layers
+}
+
+pub fn install(
+    planner: &mut Planner,
+    names: &[String],
+    settings: &[(String, String)],
+    scope: Scope,
+) -> Result<String> {
+    let recipes = chosen(planner, names, scope)?;
+    let applies = |recipe: &Recipe, key: &str| {
+        key.strip_prefix(&format!("{}.", recipe.name))
+            .or(recipe.option(key).map(|_| key))
+            .map(str::to_owned)
+    };
+    if let Some(stray) =
+        settings.iter().find(|(key, _)| recipes.iter().all(|recipe| applies(recipe, key).is_none()))
+    {
+        return match recipes.as_slice() {
+            [only] => {
+                Options::default().with(only, std::slice::from_ref(stray)).map(|_| String::new())
+            }
+            _ => Err(Error::usage(format!("none of these recipes has an option `{}`", stray.0))
+                .hint("`hookctl recipes NAME` lists a recipe's options")),
+        };
+    }
+    let (setup, path) = (planner.setup, planner.file(scope)?);
+    let mut updates = Vec::new();
+    for recipe in &recipes {
+        let present: Vec<_> = installed(setup, &recipe.name)
+            .into_iter()
+            .filter(|(hook, _)| setup.source_of(hook).path() == path)
+            .collect();
+        if present.iter().any(|(hook, _)| hook.is_disabled()) {
+            return Err(Error::refused(format!(
+                "{} is in the {scope} settings already, but disabled",
+                recipe.name
+            ))
+            .hint(format!("run `hookctl enable {} --scope {scope}`", recipe.name)));
+        }
+        // Options that cannot be read any more are what a new `add` is there to replace.
+        let old = present
+            .first()
+            .and_then(|(_, invocation)| invocation.options(recipe, Some(scope)).ok());
+        let own: Vec<_> = settings
+            .iter()
+            .filter_map(|(key, value)| Some((applies(recipe, key)?, value.clone())))
+            .collect();
+        let options =
+            old.clone().unwrap_or_else(|| Options::defaults(recipe)).with(recipe, &own)?;
+        let present: Vec<_> = present.into_iter().map(|(hook, _)| hook).collect();
+        updates.push(prepare(planner, recipe, options, old, present, scope)?);
+    }
+    write(planner, &path, &updates)?;
+    let names: Vec<_> = recipes.iter().map(|recipe| recipe.name.as_str()).collect();
+    Ok(format!("add {} ({scope})", names.join(", ")))
+}
+
+fn chosen(planner: &mut Planner, names: &[String], scope: Scope) -> Result<Vec<Recipe>> {
+    let setup = planner.setup;
+    let mut recipes: Vec<Recipe> = Vec::new();
+    for name in names {
+        let mut wanted = vec![name.as_str()];
+        if name == "recommended" {
+            wanted.clear();
+            for (name, reason) in recommended(setup) {
+                match installed(setup, name).iter().find(|(hook, _)| {
+                    hook.is_disabled()
+                        || (hook.inactive.is_none() && setup.source_of(hook).kind != scope.into())
+                }) {
+                    Some((hook, _)) => planner.plan.note(format!(
+                        "{name} is left out: it is in the {} settings already.",
+                        setup.source_of(hook).label()
+                    )),
+                    None => {
+                        planner.plan.note(format!("{name}: {reason}."));
+                        wanted.push(name);
+                    }
+                }
+            }
+        }
+        for recipe in wanted.into_iter().map(recipes::find) {
+            recipes.extend(
+                Some(recipe?)
+                    .filter(|recipe| recipes.iter().all(|earlier| earlier.name != recipe.name)),
+            );
+        }
+    }
+    Ok(recipes)
+}
+
+/// One recipe as it should stand in a file.
+pub(super) struct Update<'a> {
+    recipe: &'a Recipe,
+    options: Options,
+    old: Option<Options>,
+    /// Its hooks that are in the file now.
+    present: Vec<&'a Hook>,
+    /// Event, matcher and handler.
+    pub wanted: Vec<(&'a str, Option<&'a str>, Value)>,
+}
+
+pub(super) fn prepare<'a>(
+    planner: &mut Planner,
+    recipe: &'a Recipe,
+    options: Options,
+    old: Option<Options>,
+    present: Vec<&'a Hook>,
+    scope: Scope,
+) -> Result<Update<'a>> {
+    let place = &planner.setup.place;
+    if recipe.is_built_in() {
+        runtime::check_options(&recipe.name, &options)?;
+    }
+    let is_exposed = |option: &&recipes::OptionSpec| {
+        option.secret && options.text(option.name()).is_some_and(|value| !value.starts_with("env:"))
+    };
+    let path = place.file(scope);
+    let is_committed = || {
+        scope == Scope::Project
+            || (scope == Scope::Local
+                && Repository::around(&path).is_some_and(|repository| repository.tracks(&path)))
+    };
+    if let Some(option) = recipe.options.iter().find(is_exposed).filter(|_| is_committed()) {
+        return Err(Error::refused(format!(
+            "`{}` is a secret, and {} is committed",
+            option.name(),
+            place.show(&path)
+        ))
+        .hint(format!(
+            "use a personal layer, or keep it in a variable: --set {}=env:NAME",
+            option.name()
+        )));
+    }
+    let target = Target::here(scope, place);
+    let scripts = scripts::install(planner, recipe, &target)?;
+    let hooks = recipe.hooks.iter().filter(|hook| options.satisfy(recipe, hook.when.as_deref()));
+    let wanted: Vec<_> = hooks
+        .map(|hook| {
+            (
+                hook.event(),
+                hook.matcher.as_deref(),
+                call::handler(recipe, hook, &options, &target, &scripts),
+            )
+        })
+        .collect();
+    if wanted.is_empty() {
+        return Err(Error::usage(format!("with these options {} has nothing to do", recipe.name))
+            .hint(format!("to take it out, run `hookctl remove {}`", recipe.name)));
+    }
+    if recipe.is_built_in()
+        && wanted.iter().any(|(_, _, handler)| {
+            present.iter().all(|hook| hook.handler.0["command"] != handler["command"])
+        })
+    {
+        remark_on_finding_hookctl(planner, recipe, &options, &target);
+    }
+    Ok(Update { recipe, options, old, present, wanted })
+}
+
+fn remark_on_finding_hookctl(
+    planner: &mut Planner,
+    recipe: &Recipe,
+    options: &Options,
+    target: &Target,
+) {
+    let name = &recipe.name;
+    match target.scope {
+        Scope::Project if target.blocks_if_missing(recipe, options) => {
+            planner.plan.warn(format!("Teammates and cloud runs without hookctl will have every call that {name} guards blocked until they install it."));
+        }
+        Scope::Project if recipe.guard => planner.plan.note(format!(
+            "Teammates and cloud runs without hookctl will see a non-blocking hook error, and {name} will not protect them. `--set missing=block` blocks them instead."
+        )),
+        Scope::Project => planner.plan.note("Teammates and cloud runs without hookctl will see a non-blocking hook error."),
+        _ => {
+            if let Some(doubt) = Launcher::find().doubt {
+                let folder = planner.setup.place.show(&target.launcher);
+                planner.plan.warn(format!("The hook falls back on hookctl in {folder}, which may vanish: {doubt}. Install hookctl for good, then add the recipe again."));
+            }
+        }
+    }
+}
+
+pub(super) fn write(planner: &mut Planner, path: &Path, updates: &[Update]) -> Result<()> {
+    let mut written = Vec::new();
+    planner.patch(path, |patch| {
+        let mut spare = Vec::new();
+        for Update { recipe, options, old, present, wanted } in updates {
+            let mut present = present.clone();
+            for (event, matcher, handler) in wanted {
+                let is_it = |hook: &&Hook| {
+                    hook.event == *event
+                        && hook.pointer.is_some()
+                        && (recipe.is_built_in() || hook.matcher.as_deref() == *matcher)
+                };
+                let handler =
+                    match present.iter().position(is_it).map(|index| present.remove(index)) {
+                        Some(hook) => update_in_place(patch, hook, handler, recipe)?,
+                        None => add_group(patch, event, *matcher, handler.clone())
+                            .map(|()| handler.clone())?,
+                    };
+                written.push((*event, handler));
+            }
+            spare.extend(present.into_iter().filter(|hook| hook.pointer.is_some()));
+            match (
+                permission_rules(recipe, options),
+                old.as_ref().and_then(|old| permission_rules(recipe, old)),
+            ) {
+                (Some(rules), _) => add_rules(patch, rules)?,
+                (None, Some(rules)) => drop(remove_rules(patch, rules)?),
+                (None, None) => {}
+            }
+        }
+        spare.sort_by_key(|hook| hook.span.start);
+        spare
+            .iter()
+            .rev()
+            .filter_map(|hook| hook.pointer.as_ref())
+            .try_for_each(|at| patch.prune(at))
+    })?;
+    written.iter().for_each(|(event, handler)| planner.expect_to_fire(path, event, handler));
+    Ok(())
+}
+
+/// Changes how the recipe is called, and keeps what the user has added to its handler.
+fn update_in_place(
+    patch: &mut Patch,
+    hook: &Hook,
+    wanted: &Value,
+    recipe: &Recipe,
+) -> Result<Value> {
+    let mut handler =
+        hook.handler.0.as_object().filter(|_| recipe.is_built_in()).cloned().unwrap_or_default();
+    for field in CALL_FIELDS.into_iter().filter(|field| {
+        wanted.get(field).is_none() && (*field != "onFailure" || hook.handler.args().is_some())
+    }) {
+        handler.shift_remove(field);
+    }
+    let is_taken = |field: &str| CALL_FIELDS.contains(&field) || !recipe.is_built_in();
+    handler.extend(
+        wanted
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(field, _)| is_taken(field))
+            .map(|(field, value)| (field.clone(), value.clone())),
+    );
+    patch.set(super::targets::position(hook)?, handler.clone().into()).map(|()| handler.into())
+}
+
+/// The permission rules that go with a recipe.
+pub fn permission_rules<'a>(recipe: &'a Recipe, options: &Options) -> Option<&'a [String]> {
+    recipe
+        .permissions
+        .as_ref()
+        .filter(|rules| !rules.deny.is_empty() && options.satisfy(recipe, rules.when.as_deref()))
+        .map(|rules| rules.deny.as_slice())
+}
+
+/// Where a recipe's rules stand as one block. Only a whole block is taken for ours.
+fn find_rules(patch: &Patch, rules: &[String]) -> Option<usize> {
+    patch
+        .get(&pointer(["permissions", "deny"]))?
+        .as_array()?
+        .windows(rules.len())
+        .rposition(|window| window == rules)
+}
+
+fn add_rules(patch: &mut Patch, rules: &[String]) -> Result<()> {
+    if find_rules(patch, rules).is_some() {
+        return Ok(());
+    }
+    rules
+        .iter()
+        .try_for_each(|rule| patch.append(&pointer(["permissions", "deny"]), rule.as_str().into()))
+}
+
+/// Returns whether they were there.
+pub(super) fn remove_rules(patch: &mut Patch, rules: &[String]) -> Result<bool> {
+    let Some(first) = find_rules(patch, rules) else { return Ok(false) };
+    (first..first + rules.len())
+        .rev()
+        .try_for_each(|index| patch.prune(&pointer(["permissions", "deny", &index.to_string()])))
+        .map(|()| true)
+}
+
+/// A recipe and the options that a hook of it was installed with.
+pub(super) fn recipe_of(hook: &Hook, kind: SourceKind) -> Option<(Recipe, Options)> {
+    let invocation = call::recognise(&hook.handler)?;
+    let recipe = recipes::find(&invocation.name)
+        .ok()
+        .filter(|recipe| recipe.is_built_in() == invocation.is_built_in)?;
+    invocation.options(&recipe, kind.scope()).ok().map(|options| (recipe, options))
+}
