@@ -34,6 +34,9 @@ pub struct Globals {
     /// The Claude Code version to predict [default: the installed one, else the newest known]
     #[arg(long, global = true, value_name = "VERSION")]
     pub client_version: Option<Version>,
+    /// Count a plugin that Claude Code is started with, as by its own --plugin-dir
+    #[arg(long = "plugin-dir", global = true, value_name = "DIR")]
+    pub plugin_folders: Vec<PathBuf>,
     /// Report in JSON
     #[arg(long, global = true)]
     pub json: bool,

@@ -52,7 +52,7 @@ pub fn some_of(question: &str, choices: &[(String, bool)]) -> Result<Vec<usize>>
 
 pub fn scope(question: &str, place: &Place) -> Result<Scope> {
     let choices = Scope::ALL.map(|scope| {
-        format!("{scope:8} {:27} {}", scope.audience(), place.show(&place.file(scope)))
+        format!("{scope:8} {:22} {}", scope.audience(), place.show(&place.file(scope)))
     });
     one_of(question, &choices).map(|index| Scope::ALL[index])
 }

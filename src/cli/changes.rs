@@ -120,8 +120,9 @@ pub fn add(context: &Context, args: args::Add) -> Result<Outcome> {
             pick_recipes(context)?
         }
         _ => {
-            return Err(Error::usage("name a recipe, or give --event and --command")
-                .hint("`hookctl recipes` lists them, and `hookctl add recommended` picks for you"));
+            return Err(Error::usage("name a recipe, or give --event and --command").hint(
+                "`hookctl recipes` lists them, and `hookctl add recommended` picks for you",
+            ));
         }
     };
     recipes

@@ -20,7 +20,7 @@ use clap::{CommandFactory, Parser};
 use self::args::{Cli, Command, Globals};
 use self::output::Out;
 use crate::client::{Setup, Version, installed, version};
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::manage::Intent;
 use crate::settings::{Overlay, Place};
 use crate::view::{Page, Paint};
@@ -34,7 +34,13 @@ struct Context {
 
 impl Context {
     fn new(globals: &Globals, committed_only: bool) -> Result<Self> {
-        let place = Place { committed_only, ..Place::find(globals.folder.as_deref())? };
+        let plugin_folders = globals
+            .plugin_folders
+            .iter()
+            .map(|folder| dunce::canonicalize(folder).cannot("open the folder", folder))
+            .collect::<Result<_>>()?;
+        let place =
+            Place { committed_only, plugin_folders, ..Place::find(globals.folder.as_deref())? };
         let installed = || if committed_only { None } else { installed::version(&place) };
         let client = globals.client_version.or_else(installed).unwrap_or(version::NEWEST_KNOWN);
         Ok(Self { place, client, json: globals.json })

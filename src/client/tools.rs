@@ -49,7 +49,7 @@ const FORMER_NAMES: &[(&str, &str)] =
 /// Names that match nothing, with the tool that does the job: retired ones and other agents'.
 const MISTAKEN_NAMES: &[(&str, &str)] = &[
     (
-        "MultiEdit Update StrReplace str_replace_editor replace edit_file FileEdit apply_patch",
+        "MultiEdit Update StrReplace str_replace_editor str_replace_based_edit replace edit_file FileEdit apply_patch",
         "Edit",
     ),
     ("Create write_file WriteFile FileWrite create_file", "Write"),

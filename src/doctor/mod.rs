@@ -13,7 +13,7 @@ pub use status::Status;
 
 use self::exam::{Exam, Shared};
 use self::rules::Check;
-use crate::client::{Inactive, Setup};
+use crate::client::{Hook, Inactive, Setup};
 use crate::recipes::call::{self, Invocation};
 use crate::settings::SourceKind;
 
@@ -122,6 +122,12 @@ impl Report {
         self.findings.retain(|finding| finding.severity == Severity::Error || !is_plugins(finding));
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
+        // The client ignores `"enabled": false`, so a repair could start a hook that was meant to be off.
+        let wakes_one = |finding: &&mut Finding| {
+            finding.hooks.iter().any(|hook| is_marked_off(setup, &setup.hooks[*hook]))
+        };
+        self.findings.iter_mut().filter(wakes_one).for_each(|finding| finding.repair = None);
+
         // Several hooks that call one script share its findings.
         let mut first = std::collections::HashMap::new();
         let mut merged: Vec<Finding> = Vec::new();
@@ -161,8 +167,22 @@ impl Report {
     }
 }
 
+fn is_marked_off(setup: &Setup, hook: &Hook) -> bool {
+    let group = || {
+        setup.source_of(hook).document.root.as_ref()?.at(hook
+            .pointer
+            .as_ref()?
+            .parent()?
+            .parent()?)
+    };
+    [("enabled", false), ("active", false), ("disabled", true)].into_iter().any(|(key, off)| {
+        hook.handler.0[key] == off
+            || group().and_then(|group| group.get(key)?.as_bool()) == Some(off)
+    })
+}
+
 /// A hook's short name, safe to print: its recipe with any flags, or its text.
-pub fn hook_title(hook: &crate::client::Hook, recipe: Option<&Invocation>) -> String {
+pub fn hook_title(hook: &Hook, recipe: Option<&Invocation>) -> String {
     let title = match (recipe, hook.handler.kind()) {
         (Some(recipe), _) => [std::slice::from_ref(&recipe.name), &recipe.flags].concat().join(" "),
         (None, "command") => hook.handler.text(),

@@ -11,7 +11,6 @@ use crate::doctor::{self, Action, Depth, Edit, Finding};
 use crate::edit::{Patch, Plan};
 use crate::error::Result;
 use crate::settings::{Document, Planned, SourceKind};
-use crate::text;
 
 /// One repair can bring the next fault to light, but not without end.
 const ROUND_LIMIT: usize = 40;
@@ -90,7 +89,7 @@ pub fn settle(
         }
         for finding in applied {
             if plan.notes.len() < 30 {
-                plan.note(format!("Repaired: {}", text::sentence(&finding.message)));
+                plan.note(format!("Repaired: {}.", finding.message));
             }
             rules.extend((!rules.contains(&finding.rule)).then_some(finding.rule));
         }

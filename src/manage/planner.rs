@@ -166,8 +166,8 @@ impl<'a> Planner<'a> {
                     };
                     for finding in report.findings_of(index).filter(is_new) {
                         self.plan.warn(format!(
-                            "{} {}",
-                            sentence(&finding.summary()),
+                            "{}. {}",
+                            finding.summary(),
                             sentence(&finding.advice)
                         ));
                     }

@@ -27,11 +27,19 @@ pub fn built_in_names() -> impl Iterator<Item = &'static str> {
     BUILT_IN.iter().map(|(name, _)| *name)
 }
 
+pub fn all_built_in() -> Vec<Recipe> {
+    let mut recipes: Vec<_> = built_in_names().filter_map(built_in).collect();
+    recipes.sort_by_key(|recipe| recipe.rank);
+    recipes
+}
+
 /// The built-in recipes, then each of the user's own or what is wrong with it.
 pub fn catalogue() -> Vec<Result<Recipe>> {
-    let mut built_in: Vec<_> = built_in_names().filter_map(built_in).collect();
-    built_in.sort_by_key(|recipe| recipe.rank);
-    built_in.into_iter().map(Ok).chain(own_files().iter().map(|path| Recipe::load(path))).collect()
+    all_built_in()
+        .into_iter()
+        .map(Ok)
+        .chain(own_files().iter().map(|path| Recipe::load(path)))
+        .collect()
 }
 
 fn own_files() -> Vec<std::path::PathBuf> {

@@ -28,7 +28,7 @@ impl Scope {
     pub fn audience(self) -> &'static str {
         match self {
             Self::User => "you, in every project",
-            Self::Project => "the whole team (committed)",
+            Self::Project => "the team (committed)",
             Self::Local => "you, in this project",
         }
     }
@@ -48,6 +48,8 @@ pub struct Place {
     pub config: PathBuf,
     pub managed: PathBuf,
     pub repository: Option<Repository>,
+    /// Plugins that the client is started with, beside the installed ones.
+    pub plugin_folders: Vec<PathBuf>,
     /// Look at the files that a team commits, and at nothing of this machine.
     pub committed_only: bool,
 }
@@ -79,6 +81,7 @@ impl Place {
             home,
             config,
             managed: managed.into(),
+            plugin_folders: Vec::new(),
             committed_only: false,
         })
     }

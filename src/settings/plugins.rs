@@ -20,8 +20,12 @@ pub struct Plugin {
 /// The sources of each plugin in `names` that can be found on this machine.
 pub fn plugin_sources<'a>(place: &Place, names: impl Iterator<Item = &'a str>) -> Vec<Source> {
     let mut names = names.peekable();
+    let given = |root: &PathBuf| {
+        sources(Plugin { name: format!("{}@inline", files::name(root)), root: root.clone() }, None)
+    };
+    let given = place.plugin_folders.iter().flat_map(given);
     if names.peek().is_none() || place.committed_only {
-        return Vec::new();
+        return given.collect();
     }
     let register = |name| files::json(&place.config.join("plugins").join(name)).unwrap_or_default();
     let (installed, marketplaces) =
@@ -39,7 +43,7 @@ pub fn plugin_sources<'a>(place: &Place, names: impl Iterator<Item = &'a str>) -
         };
         Some(sources(Plugin { name: name.into(), root }, entry))
     };
-    names.filter_map(sources_of).flatten().collect()
+    names.filter_map(sources_of).flatten().chain(given).collect()
 }
 
 /// The plugin's folder, and its entry in the marketplace's catalogue as a source.

@@ -89,10 +89,10 @@ fn draw_tabs(frame: &mut Frame, mut area: Rect, app: &mut App) {
 }
 
 fn draw_body(frame: &mut Frame, area: Rect, app: &mut App) {
-    let share = if app.tab == Tab::Recipes && app.modal.is_none() {
-        Constraint::Length(28.max(area.width / 4))
-    } else {
-        Constraint::Percentage(50)
+    let share = match (app.tab, &app.modal) {
+        (Tab::Recipes, None) => Constraint::Length(28.max(area.width / 4)),
+        (Tab::Hooks, _) => Constraint::Percentage(47),
+        _ => Constraint::Percentage(42),
     };
     let [left, right] = match area.width >= SIDE_BY_SIDE {
         true => Layout::horizontal([share, Constraint::Fill(1)]).areas(area),

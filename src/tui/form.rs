@@ -12,6 +12,8 @@ use crate::view::Paint;
 pub struct Field {
     pub name: String,
     input: Input,
+    /// What was typed, with the suggestion that is shown after it.
+    value: String,
     first_value: String,
     /// What can be completed; for a choice, all that it can be.
     pub words: Vec<String>,
@@ -24,6 +26,7 @@ impl Field {
         Self {
             name: name.into(),
             input: Input::new(value.into()),
+            value: value.into(),
             first_value: value.into(),
             words: Vec::new(),
             is_choice: false,
@@ -40,7 +43,7 @@ impl Field {
     }
 
     pub fn value(&self) -> &str {
-        self.input.value()
+        &self.value
     }
 
     pub fn is_changed(&self) -> bool {
@@ -49,7 +52,7 @@ impl Field {
 
     /// The last item of a list, which is what gets completed.
     fn stem(&self) -> &str {
-        self.value().rsplit(['|', ',']).next().unwrap_or_default()
+        self.input.value().rsplit(['|', ',']).next().unwrap_or_default()
     }
 
     pub fn suggestions(&self) -> impl Iterator<Item = &String> {
@@ -80,11 +83,9 @@ impl Field {
                 self.input = Input::new(self.words[(at + step) % count].clone());
             }
             Event::Paste(text) if !self.is_choice => {
-                let (before, after) = self.value().split_at(
-                    self.value()
-                        .char_indices()
-                        .nth(self.input.cursor())
-                        .map_or(self.value().len(), |(at, _)| at),
+                let typed = self.input.value();
+                let (before, after) = typed.split_at(
+                    typed.char_indices().nth(self.input.cursor()).map_or(typed.len(), |(at, _)| at),
                 );
                 let start = format!(
                     "{before}{}",
@@ -93,10 +94,14 @@ impl Field {
                 self.input =
                     Input::new(format!("{start}{after}")).with_cursor(start.chars().count());
             }
-            _ => to_input_request(event)
-                .into_iter()
-                .for_each(|request| drop(self.input.handle(request))),
+            _ => {
+                to_input_request(event).and_then(|request| self.input.handle(request));
+            }
         }
+        let typed = self.input.value();
+        self.value = self.completion().map_or(typed.into(), |word| {
+            format!("{}{word}", &typed[..typed.len() - self.stem().len()])
+        });
     }
 
     /// Draws the value after `label`, and returns where the cursor is.
@@ -106,18 +111,14 @@ impl Field {
                 .areas(area);
         frame.render_widget(label, label_area);
         // Control characters are drawn as one column each, so the cursor is measured on what is drawn.
-        let shown = Input::new(crate::text::visible(self.value()).into_owned())
+        let shown = Input::new(crate::text::visible(self.input.value()).into_owned())
             .with_cursor(self.input.cursor());
         let scroll = if has_focus {
             shown.visual_scroll(usize::from(area.width).saturating_sub(1))
         } else {
             0
         };
-        let ghost = self
-            .completion()
-            .filter(|_| has_focus)
-            .and_then(|word| word.get(self.stem().len()..))
-            .unwrap_or("");
+        let ghost = self.value.get(self.input.value().len()..).unwrap_or("");
         let line = if self.is_choice {
             styled([
                 (Paint::Faint, "‹ "),
@@ -190,10 +191,11 @@ impl Form {
     /// Takes the suggestion that is shown, if there is one.
     fn complete(&mut self) -> bool {
         let field = &mut self.fields[self.focus];
-        let completed = field.completion().map(|word| {
-            format!("{}{word}", &field.value()[..field.value().len() - field.stem().len()])
-        });
-        completed.map(|value| field.input = Input::new(value)).is_some()
+        let is_suggested = field.value != field.input.value();
+        if is_suggested {
+            field.input = Input::new(field.value.clone());
+        }
+        is_suggested
     }
 
     fn step(&mut self, step: isize) {

@@ -87,12 +87,17 @@ impl Foreign {
             format!("? {status} :"),
             format!("exit({status} if"),
         ];
+        // Python prints a message that it is told to exit with, and exits with 1.
+        let with_message = ["exit(\"", "exit('", "exit(f\"", "exit(f'", "Exit(\"", "Exit(f\""]
+            .into_iter()
+            .filter(|_| status == 1 && self.language == Interpreter::Python);
         let found = |form: String| {
             self.code.match_indices(&form).map(|(at, _)| at..at + form.len()).collect::<Vec<_>>()
         };
         let mut places: Vec<_> = forms
             .into_iter()
             .chain(returns)
+            .chain(with_message.map(str::to_owned))
             .flat_map(found)
             .filter(|at| !self.code[at.end..].starts_with(|c: char| c.is_ascii_digit()))
             .collect();
@@ -116,7 +121,7 @@ impl Foreign {
         })
     }
 
-    /// The lines that lead up to an offset, back to the test or handler that they belong to.
+    /// The line of an offset and those that lead up to it, back to the test or handler that they belong to.
     pub fn lead_up(&self, at: usize) -> &str {
         let starts =
             self.code[..at].rmatch_indices('\n').map(|(end, _)| end + 1).take(8).chain([0]);
@@ -126,28 +131,83 @@ impl Foreign {
                 .any(|word| self.code[*start..].trim_start().starts_with(word))
         };
         let start = starts.clone().take(8).find(opens).or(starts.take(3).last());
-        &self.code[start.unwrap_or(0)..at]
+        &self.code
+            [start.unwrap_or(0)..self.code[at..].find('\n').map_or(self.code.len(), |end| at + end)]
     }
 
     pub fn reads_stdin(&self) -> bool {
         self.has_stdin && (self.code.contains("stdin") || self.code.contains("readFileSync(0"))
     }
 
-    /// Each read of all standard input, with the indent of its line.
-    pub fn stdin_reads(&self) -> Vec<(Range<usize>, usize)> {
-        let places = STDIN_READS
-            .iter()
-            .flat_map(|form| self.code.match_indices(form))
-            .map(|(at, form)| at..at + form.len());
-        let indent = |at: usize| {
-            self.code[..at]
-                .rsplit('\n')
-                .next()
-                .map_or(0, |line| line.len() - line.trim_start().len())
-        };
-        let mut reads: Vec<_> = places.map(|at| (at.clone(), indent(at.start))).collect();
-        reads.sort_by_key(|(at, _)| at.start);
+    /// Each read of all standard input, in order.
+    pub fn stdin_reads(&self) -> Vec<Range<usize>> {
+        let places = STDIN_READS.iter().flat_map(|form| self.code.match_indices(form));
+        let mut reads: Vec<_> = places.map(|(at, form)| at..at + form.len()).collect();
+        reads.sort_by_key(|at| at.start);
         reads
+    }
+
+    /// The programs that it starts by name, unless it is ready for one to be missing.
+    pub fn programs(&self) -> Vec<(Range<usize>, &str)> {
+        let forms = [
+            "subprocess.run(",
+            "subprocess.call(",
+            "check_call(",
+            "check_output(",
+            "Popen(",
+            "os.system(",
+            "execSync(",
+            "execFileSync(",
+            "spawnSync(",
+        ];
+        let is_ready = mentions(
+            &self.code,
+            &[
+                "which",
+                "FileNotFoundError",
+                "OSError",
+                "except Exception",
+                "except:",
+                "catch",
+                "platform",
+                "PATH",
+            ],
+        );
+        let name_after = |(at, form): (usize, &str)| {
+            let rest = self.code[at + form.len()..]
+                .trim_start_matches(['[', ' ', '\n', 'f'])
+                .strip_prefix(['"', '\'', '`'])?;
+            let name = &rest[..rest.find(['"', '\'', '`', ' '])?];
+            let start = self.code.len() - rest.len();
+            (crate::shell::is_bare(name) && !name.contains(['/', '=']))
+                .then_some((start..start + name.len(), name))
+        };
+        forms
+            .iter()
+            .filter(|_| !is_ready)
+            .flat_map(|form| self.code.match_indices(form))
+            .filter_map(name_after)
+            .collect()
+    }
+
+    /// Where it refuses at its top level, before anything could have ended it.
+    pub fn certain_refusal(&self) -> Option<Range<usize>> {
+        let mut start = 0;
+        for line in self.code.split_inclusive('\n') {
+            let is_top = !line.starts_with([' ', '\t']) && !mentions(line, &["if ", "if(", " ? "]);
+            let answers = mentions(line, &["print(", "console.log("])
+                && mentions(line, &["\"block\"", "'block'", "\"deny\"", "'deny'"]);
+            if is_top
+                && (answers
+                    || line.starts_with("sys.exit(2)")
+                    || line.starts_with("process.exit(2)"))
+            {
+                return Some(start..start + line.trim_end().len());
+            }
+            (!mentions(line, &["exit(", "Exit(", "return"])).then_some(())?;
+            start += line.len();
+        }
+        None
     }
 
     /// The environment variables that it reads.
@@ -215,7 +275,15 @@ impl Foreign {
                         && self.reads_stdin());
                 match group.as_slice() {
                     [(_, path)] if path == &["tool_input"] => holders.push((name, path.clone())),
-                    [] if parses && is_from_stdin => holders.push((name, Vec::new())),
+                    [] if parses
+                        && is_from_stdin
+                        && value.trim_end_matches(';').ends_with(".tool_input") =>
+                    {
+                        holders.push((name, vec!["tool_input"]))
+                    }
+                    [] if parses && is_from_stdin && !mentions(value, &[").", ")["]) => {
+                        holders.push((name, Vec::new()))
+                    }
                     [] if is_raw(value) => raw_names.push(name),
                     _ => {}
                 }

@@ -5,7 +5,7 @@ pub mod foreign;
 pub mod jq;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -32,7 +32,7 @@ pub struct Program {
     /// Each file that a call runs, and each piece of Python or JavaScript.
     pub launches: Vec<Launch>,
     pub foreign: Vec<Foreign>,
-    scripts: HashMap<usize, Rc<ScriptFile>>,
+    scripts: BTreeMap<usize, Rc<ScriptFile>>,
 }
 
 /// A call that runs a file named by a path.
@@ -50,7 +50,7 @@ struct Surroundings<'a> {
     disk: &'a Disk<'a>,
     event: &'static Event,
     variables: Vec<(&'static str, String)>,
-    followed: RefCell<HashMap<usize, Rc<ScriptFile>>>,
+    followed: RefCell<BTreeMap<usize, Rc<ScriptFile>>>,
 }
 
 impl World for Surroundings<'_> {
@@ -196,15 +196,19 @@ impl Program {
     }
 
     pub fn scripts(&self) -> Vec<Arc<Document>> {
-        let mut scripts: Vec<_> = self.scripts.values().collect();
-        scripts.sort_by_key(|script| script.unit);
-        scripts.into_iter().map(|script| script.document.clone()).collect()
+        self.scripts.values().map(|script| script.document.clone()).collect()
+    }
+
+    /// The command and each script, with their units.
+    pub fn texts(&self) -> impl Iterator<Item = (usize, &str)> {
+        [(0, self.text.as_str())]
+            .into_iter()
+            .chain(self.scripts.iter().map(|(unit, script)| (*unit, script.document.text.as_str())))
     }
 
     /// Whether the command or any of its scripts holds one of these texts.
     pub fn mentions(&self, needles: &[&str]) -> bool {
-        mentions(&self.text, needles)
-            || self.scripts.values().any(|script| mentions(&script.document.text, needles))
+        self.texts().any(|(_, text)| mentions(text, needles))
     }
 
     /// Where one argument of a call is.

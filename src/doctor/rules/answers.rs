@@ -29,20 +29,19 @@ const ANSWER_WORDS: &[&str] = &[
 ];
 
 /// What a call prints, if that is written out.
-fn printed(exam: &Exam, index: usize, call: &Call) -> Option<String> {
+fn printed(call: &Call) -> Option<String> {
     match call.name() {
         "echo" | "printf" | "cat" => Some(crate::shell::trace::printed_by(call)?.text),
         // A jq program that builds an object is JSON but for its bare keys and its variables.
-        "jq" if !exam.program.reads_stdin(index)
-            || Filter::program(call)?.text.trim_start().starts_with('{') =>
-        {
-            let words =
-                Filter::program(call)?.text.split_inclusive([':', ',', '}']).map(
-                    |piece| match piece.trim_start().starts_with(['$', '(', '.']) {
-                        true => format!("\"{UNKNOWN}\"{}", &piece[piece.len() - 1..]),
-                        false => piece.to_owned(),
-                    },
-                );
+        "jq" => {
+            let filter = &Filter::program(call)?.text;
+            let words = filter
+                .get(filter.find('{')?..=filter.rfind('}')?)?
+                .split_inclusive([':', ',', '}'])
+                .map(|piece| match piece.trim_start().starts_with(['$', '(', '.']) {
+                    true => format!("\"{UNKNOWN}\"{}", &piece[piece.len() - 1..]),
+                    false => piece.to_owned(),
+                });
             Node::parse(&words.collect::<String>()).map(|node| node.to_value().to_string())
         }
         _ => None,
@@ -70,7 +69,7 @@ fn wrong_answer(exam: &Exam) -> Vec<Finding> {
     let to_client = |call: &Call| !call.frame.captured && !call.frame.to_stderr;
     let in_shell =
         program.calls().filter(|(_, call)| !call.frame.captured).filter_map(|(index, call)| {
-            let text = printed(exam, index, call).filter(|text| {
+            let text = printed(call).filter(|text| {
                 text.trim_start().starts_with('{') && mentions(text, ANSWER_WORDS)
             })?;
             let is_broken = !exits_two.iter().any(|exit| {
@@ -110,7 +109,9 @@ fn wrong_answer(exam: &Exam) -> Vec<Finding> {
                     && program.precedes(*earlier, index)
                     && !other.line().trim().is_empty()
             };
-            if let Some((_, noise)) = program.calls().find(is_noise) {
+            let moves_stdout =
+                program.calls().any(|(_, call)| call.name() == "exec" && call.rest().is_empty());
+            if let Some((_, noise)) = program.calls().find(is_noise).filter(|_| !moves_stdout) {
                 return Some(finding(
                     &noise.site,
                     is_broken,
@@ -181,6 +182,12 @@ fn foreign_mistake(exam: &Exam, code: &Foreign) -> Option<(usize, String)> {
         answer["hookSpecificOutput"] = specific;
     }
     let first = first?;
+    if let Some(at) = ["print({", "console.log({"].iter().find_map(|form| text.find(form)) {
+        return Some((
+            at,
+            "this prints the language's own notation for an object, which is not JSON".into(),
+        ));
+    }
     let on_stderr = text.lines().find(|line| {
         mentions(line, &["json.dumps", "JSON.stringify"])
             && mentions(line, &["stderr", "console.error"])

@@ -300,7 +300,12 @@ fn runs_twice(setup: &Setup, facts: &[Facts]) -> Vec<Finding> {
             ),
             _ => format!("runs twice{where_}: {first} and {second} are not merged"),
         };
-        let consequence = "Claude Code merges only commands that are the same to the letter, and never a plugin's";
+        let consequence = match shared {
+            Some(Job::Runs(_)) => {
+                "Claude Code merges only commands that are the same to the letter, and never a plugin's"
+            }
+            _ => "they start together and do the same work",
+        };
         finding(setup, Severity::Warning, (earlier, later), message)
             .so(consequence)
             .fix(removal(setup, earlier, later))

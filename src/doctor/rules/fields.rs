@@ -1,7 +1,7 @@
 //! Fields that the client ignores, or reads otherwise than their author thinks.
 
 use super::{Check, Rule, rule};
-use crate::client::{handler, version};
+use crate::client::{Inactive, handler, version};
 use crate::doctor::{Action, Edit, Exam, Finding, Severity};
 use crate::settings::SourceKind;
 use crate::settings::json::Member;
@@ -37,6 +37,9 @@ fn ignored(exam: &Exam) -> Vec<Finding> {
     let Some(((group_at, group), handler)) = exam.group().zip(exam.node_at(&exam.pointer())) else {
         return Vec::new();
     };
+    if matches!(exam.hook.inactive, Some(Inactive::Dropped(_))) {
+        return Vec::new();
+    }
     let kind = exam.hook.handler.kind();
     let is_field =
         |key: &str| key == "type" || handler::fields_of(kind).any(|field| field.name == key);

@@ -29,6 +29,11 @@ pub static RULES: &[Rule] = &[
         "A script that is not there, such as one in someone else's home folder.",
     ),
     rule(
+        "missing-folder",
+        Check::Command(missing_folder),
+        "Output sent to a file in a folder that does not exist.",
+    ),
+    rule(
         "script-encoding",
         Check::Command(encoding),
         "A script with Windows line ends or a byte order mark.",
@@ -281,6 +286,7 @@ fn missing(exam: &Exam) -> Vec<Finding> {
         let is_this_machines = paths::below(&launch.path, &start)
             .is_none_or(|inside| mentions(inside, &["node_modules/", "venv/", "target/", "dist/"]));
         let is_cascade = launch.arg.empty_variable.is_some()
+            || launch.arg.text.starts_with(['$', '~'])
             || call(exam, launch)
                 .frame
                 .wrapper
@@ -344,6 +350,51 @@ fn missing(exam: &Exam) -> Vec<Finding> {
         })
     };
     exam.program.launches.iter().filter_map(finding).collect()
+}
+
+fn missing_folder(exam: &Exam) -> Vec<Finding> {
+    let program = &exam.program;
+    let may_make_it = || {
+        let at_start =
+            exam.setup.hooks.iter().take(200).filter(|hook| hook.event == "SessionStart");
+        program.mentions(&["mkdir", "install -d", "[ -d "])
+            || at_start.into_iter().any(|hook| hook.handler.text().contains("mkdir"))
+    };
+    let finding = |(_, call): (usize, &Call)| {
+        let written = call
+            .redirections
+            .iter()
+            .filter(|file| {
+                file.writes && file.target.is_known() && file.target.empty_variable.is_none()
+            })
+            .map(|file| &file.target);
+        let is_lost = |path: &String| {
+            !path.starts_with("/dev/")
+                && !path.contains(crate::shell::trace::UNKNOWN)
+                && !exam.shared.disk.exists(paths::split(path).0)
+        };
+        let target =
+            written.into_iter().find(|target| call.resolve(&target.text).iter().all(is_lost))?;
+        let folder =
+            exam.setup.place.show(&paths::native(paths::split(&call.resolve(&target.text)[0]).0));
+        let finding = Finding::new(
+            Severity::Error,
+            exam.site_spot(&program.site_of(call, target)),
+            format!("the folder {folder} does not exist"),
+        );
+        Some(
+            finding
+                .so("the file cannot be opened, so this step fails each time")
+                .fix("make it first, with mkdir -p"),
+        )
+    };
+    let is_knowable = !exam.setup.place.committed_only && !program.trace.has_unknown_definitions;
+    program
+        .calls()
+        .find_map(finding)
+        .filter(|_| is_knowable && !may_make_it())
+        .into_iter()
+        .collect()
 }
 
 /// Whose home folder a path is in.

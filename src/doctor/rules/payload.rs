@@ -20,6 +20,11 @@ pub static RULES: &[Rule] = &[
         "A payload field that this event or tool does not have.",
     ),
     rule(
+        "wrong-tool-name",
+        Check::Command(wrong_tool_name),
+        "`tool_name` compared with a name in the wrong case.",
+    ),
+    rule(
         "quoted-value",
         Check::Command(quoted_value),
         "`jq` without `-r`, whose output keeps its quotes.",
@@ -78,12 +83,11 @@ fn read_twice(exam: &Exam) -> Vec<Finding> {
                 &code.site(0..0),
                 "this code comes in on stdin, so the payload is not there to be read",
             )),
-            [(first, outer), (second, inner), ..]
-                if outer <= inner
-                    && !text::mentions(
-                        &code.code[first.end..second.start],
-                        &["def ", "else", "except", "function "],
-                    ) =>
+            [first, second, ..]
+                if !text::mentions(
+                    &code.code[first.end..second.start],
+                    &["def ", "else", "except", "function "],
+                ) =>
             {
                 findings.push(finding(
                     &code.site(second.clone()),
@@ -215,6 +219,40 @@ fn invented_field(exam: &Exam) -> Vec<Finding> {
         Some(finding.fix(format!("read `.{meant}`")).repaired(is_same_field, repair))
     };
     reads.iter().filter_map(finding).collect()
+}
+
+fn wrong_tool_name(exam: &Exam) -> Vec<Finding> {
+    let program = &exam.program;
+    if !program.mentions(&["tool_name"])
+        || program.mentions(&["lower", "Lower", "downcase", ",,}", "nocasematch"])
+    {
+        return Vec::new();
+    }
+    let in_text = |(unit, text): (usize, &str)| {
+        text.match_indices("= ").find_map(|(at, _)| {
+            let before = text[..at].rsplit('\n').next()?.to_lowercase();
+            let name = text[at + 2..].strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
+            let is_comparison =
+                before.contains("tool") && (before.ends_with(['=', '!']) || before.contains("[ "));
+            let tool = tools::names().find(|tool| {
+                is_comparison
+                    && *tool != name
+                    && tool.eq_ignore_ascii_case(name)
+                    && !text.contains(&format!("{tool}\""))
+            })?;
+            let finding = Finding::new(
+                Severity::Error,
+                exam.site_spot(&Site { unit, at: at + 3..at + 3 + name.len() }),
+                format!("`tool_name` is \"{tool}\", never \"{name}\""),
+            );
+            Some(
+                finding
+                    .so("this comparison always comes out the same")
+                    .fix(format!("write \"{tool}\"")),
+            )
+        })
+    };
+    program.texts().filter_map(in_text).collect()
 }
 
 /// The jq calls that print one field of the payload, with that field's path.

@@ -6,7 +6,7 @@ use super::{Check, Rule, rule};
 use crate::doctor::program::{is_builtin, is_everyday};
 use crate::doctor::{Exam, Finding, Severity};
 use crate::host::{files, paths};
-use crate::shell::trace::{BranchKind, Call, UNKNOWN};
+use crate::shell::trace::{BranchKind, Call, Site, UNKNOWN};
 use crate::shell::wrappers::Reach;
 use crate::text::{among, mentions};
 
@@ -60,8 +60,15 @@ fn is_installed(exam: &Exam, call: &Call) -> bool {
 /// Whether a call is on a branch that the operating system or the surroundings choose.
 pub(super) fn is_by_platform(exam: &Exam, index: usize) -> bool {
     let call = &exam.program.trace.calls[index];
-    let asks_system =
-        exam.program.mentions(&["uname", "OSTYPE", "/proc/version", "WSL_", "MSYSTEM", "$OS\""]);
+    let asks_system = exam.program.mentions(&[
+        "uname",
+        "OSTYPE",
+        "/proc/version",
+        "WSL_",
+        "MSYSTEM",
+        "CLAUDE_CODE_REMOTE",
+        "$OS\"",
+    ]);
     let asks_variable = |test: &Call| {
         among(test.name(), "test [ [[")
             && test.rest().iter().any(|arg| {
@@ -199,20 +206,47 @@ fn missing(exam: &Exam) -> Vec<Finding> {
                 && other.name() != "jq"
                 && is_installed(exam, other)
         });
-        let spot = exam.site_spot(&program.site_of(call, &call.args[0]));
-        let finding = Finding::new(
+        Some(not_installed(
+            exam,
+            &program.site_of(call, &call.args[0]),
+            name,
             Severity::error_if(!is_one_of_several),
-            spot,
-            format!("{name} is not installed, or not on the hook's PATH"),
-        );
-        let consequence = if exam.event.fails_closed {
-            "the hook cannot do its check, and the call goes ahead"
-        } else {
-            "this step fails each time"
-        };
-        Some(finding.so(consequence).fix(advice(exam, name)))
+        ))
     };
-    looked_up(exam).filter(|(_, call)| !is_installed(exam, call)).filter_map(finding).collect()
+    let started = program
+        .foreign
+        .iter()
+        .flat_map(|code| code.programs().into_iter().map(move |(at, name)| (code, at, name)));
+    let in_foreign = started.filter(|(code, _, name)| {
+        let call = &program.trace.calls[code.call];
+        !exam.setup.place.committed_only
+            && call.frame.wrapper.is_none()
+            && !is_builtin(name)
+            && exam.shared.disk.program(name, call.search_path.as_deref()).is_none()
+    });
+    let in_foreign: Vec<_> = in_foreign
+        .map(|(code, at, name)| not_installed(exam, &code.site(at), name, Severity::Error))
+        .collect();
+    looked_up(exam)
+        .filter(|(_, call)| !is_installed(exam, call))
+        .filter_map(finding)
+        .chain(in_foreign)
+        .collect()
+}
+
+fn not_installed(exam: &Exam, site: &Site, name: &str, severity: Severity) -> Finding {
+    let consequence = if exam.event.fails_closed {
+        "the hook cannot do its check, and the call goes ahead"
+    } else {
+        "this step fails each time"
+    };
+    Finding::new(
+        severity,
+        exam.site_spot(site),
+        format!("{name} is not installed, or not on the hook's PATH"),
+    )
+    .so(consequence)
+    .fix(advice(exam, name))
 }
 
 fn login_path(exam: &Exam) -> Vec<Finding> {

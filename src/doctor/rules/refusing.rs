@@ -114,7 +114,16 @@ fn async_guard(exam: &Exam) -> Vec<Finding> {
     );
     // Waking the model with exit status 2 is what `asyncRewake` is for, except before a call.
     let field = if handler.0["asyncRewake"] == true { "asyncRewake" } else { "async" };
+    let overrides_a_guard = || {
+        exam.twins().any(|twin| {
+            twin.event == exam.hook.event
+                && twin.source < exam.hook.source
+                && !twin.handler.is_async()
+                && twin.handler.identity() == handler.identity()
+        })
+    };
     if !handler.is_async()
+        || overrides_a_guard()
         || !is_guard
         || !can_block(exam)
         || (field == "asyncRewake" && !exam.event.fails_closed)
@@ -243,16 +252,10 @@ fn certain_refusal(exam: &Exam) -> Option<Site> {
         .filter(|(_, call)| call.is_certain)
         .find(refuses)
         .map(|(_, call)| call.site.clone());
-    let unindented = |code: &crate::doctor::program::foreign::Foreign| {
-        let at = code.exit(2).filter(|_| {
-            program.trace.calls[code.call].is_certain && program.trace.deciding.contains(&code.call)
-        })?;
-        let line = code.code[..at.start].rsplit('\n').next()?;
-        let is_first_ending = !mentions(&code.code[..at.start], &["exit(", "Exit(", "return"]);
-        (among(line, "sys. process.") && is_first_ending && code.code[at.clone()].ends_with(')'))
-            .then(|| code.site(at))
-    };
-    in_shell.or_else(|| program.foreign.iter().find_map(unindented))
+    let mut certain = program.foreign.iter().filter(|code| {
+        program.trace.calls[code.call].is_certain && program.trace.deciding.contains(&code.call)
+    });
+    in_shell.or_else(|| certain.find_map(|code| Some(code.site(code.certain_refusal()?))))
 }
 
 fn blocks_everything(exam: &Exam) -> Vec<Finding> {
@@ -261,8 +264,14 @@ fn blocks_everything(exam: &Exam) -> Vec<Finding> {
     let is_broad = exam.event.name == "UserPromptSubmit"
         || (exam.event.is_about_a_tool()
             && exam.subjects().iter().any(|tool| among(tool, "Bash Edit Write Read")));
+    // A filter that does not work is the cause, and has a rule of its own.
+    let has_dead_filter = exam.hook.matcher.as_ref().is_some_and(|matcher| matcher.contains("||"))
+        || exam.group().is_some_and(|(_, group)| group.get("if").is_some());
     let site = certain_refusal(exam).filter(|_| {
-        is_broad && exam.hook.handler.condition().is_none() && !exam.hook.handler.is_async()
+        is_broad
+            && !has_dead_filter
+            && exam.hook.handler.condition().is_none()
+            && !exam.hook.handler.is_async()
     });
     let finding = |site: Site| {
         let finding = Finding::new(

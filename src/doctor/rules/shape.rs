@@ -45,19 +45,6 @@ fn value_at(document: &Document, at: &Pointer) -> Option<Value> {
     document.root.as_ref().filter(|_| document.fault.is_none())?.at(at).map(Node::to_value)
 }
 
-/// Whether someone has marked any of it as off. Mending it would turn it on.
-fn is_marked_off(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(is_marked_off),
-        Value::Object(members) => {
-            value["enabled"] == false
-                || value["disabled"] == true
-                || members.values().any(is_marked_off)
-        }
-        _ => false,
-    }
-}
-
 fn is_parking_name(key: &str) -> bool {
     !key.starts_with(char::is_alphabetic)
         || key.ends_with('_')
@@ -105,9 +92,8 @@ fn flat_handler(setup: &Setup) -> Vec<Finding> {
         setup,
         |kind| *kind == FlawKind::FlatHandler,
         |finding, flaw, document| {
-            let group = value_at(document, &flaw.pointer)
-                .filter(|flat| !is_marked_off(flat))
-                .and_then(|flat| normalised_groups(flat).pop());
+            let group =
+                value_at(document, &flaw.pointer).and_then(|flat| normalised_groups(flat).pop());
             let finding = finding
                 .fix(r#"nest it: {"matcher": …, "hooks": [{"type": "command", "command": …}]}"#);
             finding.repaired(true, group.map(|group| Action::set(flaw.pointer.clone(), group)))
@@ -120,8 +106,7 @@ fn malformed(setup: &Setup) -> Vec<Finding> {
         matches!(kind, FlawKind::Container | FlawKind::MatcherType | FlawKind::HandlerField(_))
     };
     from_flaws(setup, is_wanted, |finding, flaw, document| {
-        let written = value_at(document, &flaw.pointer)
-            .filter(|written| !is_marked_off(written) && !flaw.pointer.is_root());
+        let written = value_at(document, &flaw.pointer).filter(|_| !flaw.pointer.is_root());
         let mended = written.clone().and_then(|written| match flaw.kind {
             FlawKind::HandlerField(field) => mended_handler(written, field),
             FlawKind::MatcherType => mended_matcher(written),
@@ -248,10 +233,7 @@ fn moved(from: &PointerBuf, events: Map<String, Value>, hooks_at: &Pointer) -> O
     let mut edits = Vec::new();
     for (event, groups) in events {
         let groups = normalised_groups(groups);
-        (groups.iter().all(is_group)
-            && !groups.iter().any(is_marked_off)
-            && !is_parking_name(&event))
-        .then_some(())?;
+        (groups.iter().all(is_group) && !is_parking_name(&event)).then_some(())?;
         edits.extend(
             groups
                 .into_iter()
@@ -321,30 +303,25 @@ fn unknown_event(setup: &Setup) -> Vec<Finding> {
                 return finding.fix("use one of its events; `hookctl explain EVENT` lists them");
             };
             let is_same_word = text::closest(&key, [event.name]).is_some();
-            let repair = value_at(document, &flaw.pointer)
-                .filter(|value| !is_marked_off(value))
-                .and_then(|value| {
-                    let hooks_at = flaw.pointer.parent()?;
-                    if matcher.is_none()
-                        && value_at(document, &hooks_at.with_trailing_token(event.name)).is_none()
-                    {
-                        return Some(Action::at(
-                            &hooks_at.to_buf(),
-                            [Edit::Rename(flaw.pointer.clone(), event.name.into())],
-                        ));
+            let repair = value_at(document, &flaw.pointer).and_then(|value| {
+                let hooks_at = flaw.pointer.parent()?;
+                if matcher.is_none()
+                    && value_at(document, &hooks_at.with_trailing_token(event.name)).is_none()
+                {
+                    return Some(Action::at(
+                        &hooks_at.to_buf(),
+                        [Edit::Rename(flaw.pointer.clone(), event.name.into())],
+                    ));
+                }
+                let narrowed = |group: Value| match (matcher, group) {
+                    (Some(matcher), Value::Object(group)) => {
+                        [("matcher".to_owned(), json!(matcher))].into_iter().chain(group).collect()
                     }
-                    let narrowed = |group: Value| match (matcher, group) {
-                        (Some(matcher), Value::Object(group)) => {
-                            [("matcher".to_owned(), json!(matcher))]
-                                .into_iter()
-                                .chain(group)
-                                .collect()
-                        }
-                        (_, group) => group,
-                    };
-                    let groups = normalised_groups(value).into_iter().map(narrowed).collect();
-                    moved(&flaw.pointer, Map::from_iter([(event.name.into(), groups)]), hooks_at)
-                });
+                    (_, group) => group,
+                };
+                let groups = normalised_groups(value).into_iter().map(narrowed).collect();
+                moved(&flaw.pointer, Map::from_iter([(event.name.into(), groups)]), hooks_at)
+            });
             let narrowing =
                 matcher.map_or(String::new(), |matcher| format!(" with the matcher `{matcher}`"));
             finding

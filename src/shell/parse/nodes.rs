@@ -28,7 +28,7 @@ pub(super) fn lower(text: &str) -> Lowered<Node> {
 impl Lowering {
     pub fn script(&mut self, text: &str) -> Lowered<Node> {
         let syntax_error = |error: rable::RableError| ParseError::Syntax {
-            message: error.message().to_owned(),
+            message: error.message().replace("Eof", "the end").to_lowercase(),
             at: self.range(&rable::Span::new(error.pos(), error.pos())).start,
         };
         let nodes = rable::parse(text, true).map_err(syntax_error)?;

@@ -171,7 +171,13 @@ impl Tracer<'_> {
             this.builtin(&call, index).or_else(|| this.started_by(&call)).unwrap_or_else(|| {
                 this.note_folders_made(&call);
                 let output = output::of(&call, index, this.world);
-                Outcome { statuses: vec![index], output, ..Outcome::staying(folders) }
+                // In `mkdir x && cd x; rm -r *`, it is the cd that is in doubt.
+                let failed = if among(call.name(), "mkdir echo true") {
+                    Vec::new()
+                } else {
+                    folders.to_vec()
+                };
+                Outcome { ok: folders.to_vec(), failed, statuses: vec![index], output }
             })
         })
     }
@@ -237,7 +243,13 @@ impl Tracer<'_> {
             let path = call.args.first().filter(|program| program.text.contains('/'))?;
             return self.script_file(call, path, None, call.args.clone());
         }
-        let operands = Argv::leading(call.rest(), "-o -O --rcfile").1.to_vec();
+        let (flags, operands) = Argv::leading(call.rest(), "-o -O --rcfile");
+        let operands = operands.to_vec();
+        // A login shell reads profiles that may set anything.
+        if flags.has("-l --login -i") {
+            self.trace.has_unknown_definitions = true;
+            self.assign("PATH", Arg::unknown(Origin::Written), true);
+        }
         match call.code()? {
             Code::Inline(code) => {
                 Some(self.shell_text(call, name, &code, operands[1..].to_vec(), &call.input))

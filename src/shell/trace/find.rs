@@ -6,7 +6,7 @@ use crate::text::among;
 const NAME_TESTS: &str = "-name -iname";
 const PATH_TESTS: &str =
     "-path -ipath -wholename -iwholename -regex -iregex -lname -samefile -inum";
-const OTHER_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -size \
+const OTHER_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -size \
     -user -group -uid -gid -perm -links -used -fstype";
 
 pub struct Search {
@@ -81,7 +81,9 @@ impl Search {
                 test if among(test, PATH_TESTS) => {
                     is_narrowed |= words.next().is_some() && !excludes
                 }
-                test if among(test, OTHER_TESTS) => has_other_test |= words.next().is_some(),
+                test if among(test, OTHER_TESTS) || test.starts_with("-newer") => {
+                    has_other_test |= words.next().is_some()
+                }
                 _ => {}
             }
         }

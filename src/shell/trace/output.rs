@@ -27,16 +27,14 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
     let folder = call.folders.first()?;
     match call.name() {
         "echo" | "printf" => printed_by(call).map(Stream::Text),
-        "cat" | "tee" | "sort" | "uniq" | "tac" => {
-            match (call.argv("").operands.as_slice(), &call.input) {
-                ([file], _) if call.name() == "cat" && !among(&file.text, "- /dev/stdin") => {
-                    Some(Stream::File((*file).clone()))
-                }
-                ([_, _, ..], _) if call.name() == "cat" => None,
-                (_, Stream::Inherited) => Some(Stream::Text(Arg::unknown(Origin::Input))),
-                (_, input) => Some(input.clone()),
+        "cat" | "tee" | "sort" | "tac" => match (call.argv("").operands.as_slice(), &call.input) {
+            ([file], _) if call.name() == "cat" && !among(&file.text, "- /dev/stdin") => {
+                Some(Stream::File((*file).clone()))
             }
-        }
+            ([_, _, ..], _) if call.name() == "cat" => None,
+            (_, Stream::Inherited) => Some(Stream::Text(Arg::unknown(Origin::Input))),
+            (_, input) => Some(input.clone()),
+        },
         // Everything but a few names is still nearly everything.
         "grep" if call.argv("-e").has("-v") && matches!(call.input, Stream::Paths(_)) => {
             Some(call.input.clone())
@@ -55,7 +53,9 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
                 _ => text(&paths::join(folder, &path.text)),
             }
         }
-        "find" => Some(Stream::Paths(find::Search::read(call.rest()).results)),
+        "find" => Some(find::Search::read(call.rest()))
+            .filter(|search| search.commands.is_empty())
+            .map(|search| Stream::Paths(search.results)),
         "ls" => match call.argv("").operands.as_slice() {
             [] => Some(Stream::Paths(vec![everything(".", false)])),
             paths if paths.iter().all(|path| path.glob) => {

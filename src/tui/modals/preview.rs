@@ -5,7 +5,6 @@ use crate::edit::{Plan, diff};
 use crate::error::Result;
 use crate::manage::{self, Intent};
 use crate::settings::Scope;
-use crate::text;
 use crate::tui::app::Model;
 use crate::tui::sheet::Sheet;
 use crate::view::{Page, Paint};
@@ -46,8 +45,8 @@ impl Preview {
             .as_ref()
             .ok()
             .filter(|plan| !plan.is_empty())
-            .map_or("Preview".into(), |plan| text::sentence(&plan.summary));
-        let mut sheet = Sheet::titled(summary.trim_end_matches('.'));
+            .map_or("Preview", |plan| &plan.summary);
+        let mut sheet = Sheet::titled(summary);
         self.scope().into_iter().for_each(|scope| show_scopes(&mut sheet, *scope));
         show(&mut sheet, model, &plan);
         (self.plan, self.sheet) = (Some(plan), sheet);
@@ -62,12 +61,11 @@ pub fn show_scopes(sheet: &mut Sheet, chosen: Scope) {
             (Paint::Faint, format!(" {scope}  "))
         }
     });
-    let audience = format!("for {}", chosen.audience());
     sheet.line(
         names
             .iter()
             .map(|(paint, name)| (*paint, name.as_str()))
-            .chain([(Paint::Accent, &*audience)]),
+            .chain([(Paint::Accent, chosen.audience())]),
     );
     sheet.blank();
 }

@@ -45,7 +45,7 @@ pub fn repair(finding: &Finding) -> Intent {
 pub fn describe(sheet: &mut Sheet, model: &Model, finding: &Finding) {
     let sentence = |clause: &str| text::sentence(&secrets::mask(clause));
     let document = finding.document(&model.setup);
-    sheet.heading(Paint::of_severity(finding.severity), &sentence(&finding.message));
+    sheet.heading(Paint::of_severity(finding.severity), &secrets::mask(&finding.message));
     sheet.say(Paint::Plain, &sentence(&finding.consequence));
     sheet.line([(Paint::Accent, "Fix: "), (Paint::Plain, &secrets::mask(&finding.advice))]);
     let offer = match &finding.repair {

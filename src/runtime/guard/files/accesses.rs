@@ -84,7 +84,12 @@ pub fn of(call: &Call, earlier: &[Call]) -> Vec<Access> {
             let is_listed = |arg: &&Arg| {
                 packs && call.rest()[..listed].iter().any(|listed| std::ptr::eq(listed, *arg))
             };
-            all(Act::Read, &argv.operands.iter().copied().filter(is_listed).collect::<Vec<_>>())
+            // A backup of a whole folder is not aimed at the secrets in it.
+            let aimed_at = |arg: &Arg| Access {
+                act: Act::Read,
+                target: Arg::new(super::example_of(&arg.text)),
+            };
+            argv.operands.iter().copied().filter(is_listed).map(aimed_at).collect()
         }
         "ssh-keygen" => {
             let argv = call.argv("-f -t -N -C -b");
@@ -225,6 +230,7 @@ fn copied(call: &Call, earlier: &[Call]) -> Vec<Access> {
         (None, []) => return Vec::new(),
     };
     let is_folder = target.text.ends_with('/')
+        || target.glob
         || call.resolve(&target.text).iter().any(|path| paths::native(path).is_dir());
     let mut accesses = Vec::new();
     for source in sources {

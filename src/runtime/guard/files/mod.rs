@@ -3,6 +3,8 @@
 mod accesses;
 mod kinds;
 
+use std::collections::HashSet;
+
 use gix_glob::pattern::Case;
 
 use self::accesses::{Access, Act};
@@ -94,7 +96,21 @@ pub fn judge_calls(calls: &[Call], scene: &Scene, options: &Options) -> Vec<Obje
         };
         accesses::of(call, &calls[..index]).into_iter().filter_map(judge_access).collect::<Vec<_>>()
     };
-    calls.iter().enumerate().filter(|(_, call)| !call.is_function).flat_map(judge_call).collect()
+    // `export $(cat .env | xargs)` loads the values, as `source` does, and shows none.
+    let loading = calls
+        .iter()
+        .filter(|call| among(call.name(), "export env"))
+        .flat_map(|call| call.rest())
+        .filter(|arg| arg.raw().starts_with("$("));
+    let loading: HashSet<_> =
+        loading.filter_map(|arg| arg.word.as_ref().map(|word| word.at.clone())).collect();
+    let is_judged = |(_, call): &(usize, &Call)| {
+        !call.is_function
+            && !(call.frame.captured
+                && loading.contains(&call.site.at)
+                && among(call.name(), "cat grep sed"))
+    };
+    calls.iter().enumerate().filter(is_judged).flat_map(judge_call).collect()
 }
 
 fn judge(act: Act, path: &str, scene: &Scene, options: &Options) -> Option<Objection> {
