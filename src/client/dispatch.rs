@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::condition::Condition;
 use super::events::{self, Event};
+use super::handler::fields_of;
 use super::{Hook, Matcher, Setup, tools, version};
 use crate::settings::SourceKind;
 use crate::text::among;
@@ -55,11 +56,15 @@ pub fn decide(setup: &Setup, occasion: &Occasion) -> Vec<Decision> {
                 Decision { hook: index, starts, reason }
             })
             .collect();
-    let mut winners: HashMap<_, &Hook> = HashMap::new();
+    // For each key: the copy that runs, and the nearest copy after the one in hand.
+    let mut winners: HashMap<_, (&Hook, &Hook)> = HashMap::new();
     for decision in decisions.iter_mut().rev().filter(|decision| decision.starts == Starts::Yes) {
         let hook = &setup.hooks[decision.hook];
-        let winner = winners.entry(merge_key(setup, hook)).or_insert(hook);
-        if winner.id != hook.id && replaces(setup, winner, hook) {
+        let (winner, next) = winners.entry(merge_key(setup, hook)).or_insert((hook, hook));
+        let is_replaced = replaces(setup, winner, hook)
+            || (!is_managed(setup, next) && replaces(setup, next, hook));
+        *next = hook;
+        if winner.id != hook.id && is_replaced {
             decision.starts = Starts::No;
             decision.reason = format!(
                 "the same command runs once, and the copy at {} wins",
@@ -83,12 +88,15 @@ pub fn merge_key<'a>(setup: &'a Setup, hook: &Hook) -> (Option<&'a str>, String)
 
 /// Whether the later of two hooks with one [`merge_key`] takes the earlier one's place.
 pub fn replaces(setup: &Setup, later: &Hook, earlier: &Hook) -> bool {
-    let is_managed = |hook| setup.source_of(hook).kind == SourceKind::Managed;
-    let would_disarm = is_managed(later)
-        && !is_managed(earlier)
-        && later.handler.is_async()
-        && !earlier.handler.is_async();
-    !(would_disarm && setup.client >= version::MANAGED_HOOKS_STAND_APART)
+    let stands_apart = setup.client >= version::MANAGED_HOOKS_STAND_APART
+        && is_managed(setup, later) != is_managed(setup, earlier);
+    let (later, earlier) = (&later.handler, &earlier.handler);
+    !stands_apart
+        || fields_of(later.kind()).all(|field| later.0.get(field.name) == earlier.0.get(field.name))
+}
+
+fn is_managed(setup: &Setup, hook: &Hook) -> bool {
+    setup.source_of(hook).kind == SourceKind::Managed
 }
 
 fn alone(setup: &Setup, hook: &Hook, matcher: &Matcher, occasion: &Occasion) -> (Starts, String) {

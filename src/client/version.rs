@@ -30,7 +30,7 @@ pub const HYPHENS_IN_LISTS: Version = v(195);
 /// A bad entry is dropped alone, unless it may be a guard; a misplaced guard voids the file.
 pub const ENTRIES_JUDGED_SINGLY: Version = v(257);
 pub const BAD_POLICY_STOPS_CLIENT: Version = v(259);
-/// An async managed copy no longer replaces another layer's, and simple mode spares managed hooks.
+/// A managed copy replaces another layer's only if no field differs, and simple mode spares it.
 pub const MANAGED_HOOKS_STAND_APART: Version = v(281);
 pub const ON_FAILURE_FIELD: Version = v(295);
 pub const IF_SEES_THROUGH_WRAPPERS: Version = v(339);

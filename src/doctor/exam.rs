@@ -17,10 +17,14 @@ use crate::recipes::call::Invocation;
 use crate::settings::json::Node;
 use crate::shell::trace::Site;
 
+/// A matcher, and the known subjects that it matches.
+type Matched = (Matcher, Vec<String>);
+type EventAndMatcher<'a> = (&'a str, Option<&'a str>);
+
 /// What all exams of one set-up have in common.
 pub struct Shared<'a> {
     pub disk: Disk<'a>,
-    matchers: RefCell<HashMap<(&'a str, Option<&'a str>), Rc<(Matcher, Vec<String>)>>>,
+    matchers: RefCell<HashMap<EventAndMatcher<'a>, Rc<Matched>>>,
     /// For each command, the first few hooks that have it: one script often serves several events.
     twins: HashMap<String, Vec<&'a Hook>>,
 }

@@ -3,11 +3,7 @@
 use serde_json::Value;
 
 use crate::support::client::VERSIONS;
-use crate::support::{Sandbox, bash, cases};
-
-pub fn calls_of(case: &Value) -> Vec<Value> {
-    case["calls"].as_array().cloned().unwrap_or_else(|| vec![bash("mark tool-ran")])
-}
+use crate::support::{Sandbox, calls_of, cases};
 
 /// The first word of each mark, without the tool call's own.
 pub fn first_words<'a>(marks: impl IntoIterator<Item = &'a str>) -> Vec<String> {

@@ -49,10 +49,12 @@ impl ScriptFile {
     }
 }
 
+type NameAndSearchPath = (String, Option<String>);
+
 pub struct Disk<'a> {
     pub setup: &'a Setup,
     scripts: RefCell<HashMap<String, Option<Rc<ScriptFile>>>>,
-    programs: RefCell<HashMap<(String, Option<String>), Option<PathBuf>>>,
+    programs: RefCell<HashMap<NameAndSearchPath, Option<PathBuf>>>,
     login_folders: OnceCell<String>,
 }
 

@@ -291,12 +291,16 @@ fn missing(exam: &Exam) -> Vec<Finding> {
                 .frame
                 .wrapper
                 .is_some_and(|(name, _)| name == "npx" && launch.runner.is_none());
-        (!is_there
-            && !is_resolved_by_node
-            && !(place.committed_only && is_this_machines && owner(&launch.path).is_none())
-            && !is_cascade
-            && !is_optional(exam, launch))
-        .then_some(())?;
+        let is_out_of_scope =
+            place.committed_only && is_this_machines && owner(&launch.path).is_none();
+        if is_there
+            || is_resolved_by_node
+            || is_out_of_scope
+            || is_cascade
+            || is_optional(exam, launch)
+        {
+            return None;
+        }
         let is_quiet_source = launch.runner.as_deref() == Some("source")
             && exam.program.source(call(exam, launch).site.unit).contains("2>/dev/null");
         let is_guarded = exam.program.calls().any(|(_, later)| {

@@ -186,8 +186,7 @@ fn invented_field(exam: &Exam) -> Vec<Finding> {
             (code.site(line[0].0.clone()), None, line.into_iter().map(|(_, path)| path).collect())
         })
     });
-    let reads: Vec<(Site, Option<&str>, Vec<Vec<&str>>)> =
-        in_jq.chain(in_foreign).take(200).collect();
+    let reads: Vec<(Site, Option<&str>, Vec<_>)> = in_jq.chain(in_foreign).take(200).collect();
     let is_read_rightly = |field: &str| {
         reads.iter().flat_map(|(_, _, paths)| paths).any(|path| path.join(".") == field)
     };

@@ -87,7 +87,8 @@ pub fn run(run: &Run) -> Result<Answer> {
     let tool =
         payload.tool_name.as_deref().ok_or_else(|| Error::refused("the payload names no tool"))?;
     let is_shell = matches!(tool, "Bash" | "PowerShell" | "Monitor");
-    if !is_shell && !(run.name == "protect-files" && files::covers(tool)) {
+    let is_covered = is_shell || (run.name == "protect-files" && files::covers(tool));
+    if !is_covered {
         return Ok(Answer::Silent);
     }
     let input = payload.input()?;

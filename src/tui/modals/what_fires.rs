@@ -30,9 +30,11 @@ enum Test {
     Done(Arc<Setup>, Trial, Vec<Ran>),
 }
 
+type Finished = (Arc<Setup>, Trial, Vec<Ran>);
+
 struct Running {
     cancel: Arc<AtomicBool>,
-    thread: Option<JoinHandle<(Arc<Setup>, Trial, Vec<Ran>)>>,
+    thread: Option<JoinHandle<Finished>>,
 }
 
 /// Leaving a test, or the program, kills what it started.

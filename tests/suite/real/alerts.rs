@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::client::{ScriptedApi, VERSIONS, binary};
+use crate::support::client::{ScriptedApi, VERSIONS, binary, tool};
 use crate::support::*;
 
 const TRICKY: &str = r#"-a <b>&amp; "c" 'd' $(e) `f` \n 日本"#;
@@ -94,12 +94,12 @@ fn each_occasion_has_its_own_sound() {
 #[ignore = "needs the real tools; .ci/run installs them"]
 fn powershell_builds_a_toast_in_which_the_text_is_text() {
     let mut sandbox = Sandbox::new();
-    sandbox.provide("pwsh");
+    sandbox.set("PWSH", tool("pwsh").to_str().unwrap());
     sandbox.set("WSL_DISTRO_NAME", "Debian");
     sandbox.set("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
     // pwsh on Linux has no Windows Runtime, so it parses the whole script and runs the part that builds the toast.
     sandbox.script("bin/powershell.exe", r#"export SCRIPT="$4"
-        pwsh "$1" "$2" "$3" '[void][scriptblock]::Create($env:SCRIPT); '"${4%%; \$document*}"'; ([xml]$xml).toast.visual.binding.text' > @ROOT@/part && mv @ROOT@/part @ROOT@/toast"#);
+        "$PWSH" "$1" "$2" "$3" '[void][scriptblock]::Create($env:SCRIPT); '"${4%%; \$document*}"'; ([xml]$xml).toast.visual.binding.text' > @ROOT@/part && mv @ROOT@/part @ROOT@/toast"#);
     sandbox.hook("notify", "Stop", json!({"last_assistant_message": TRICKY}));
     eventually(|| "pwsh".into(), || sandbox.path("toast").exists());
     assert_eq!(sandbox.read("toast"), format!("Claude finished: project (main)\n{TRICKY}\n"));

@@ -34,6 +34,10 @@ pub fn bash(command: &str) -> Value {
     call("Bash", json!({"command": command}))
 }
 
+pub fn calls_of(case: &Value) -> Vec<Value> {
+    case["calls"].as_array().cloned().unwrap_or_else(|| vec![bash("mark tool-ran")])
+}
+
 pub fn column(rows: &Value, name: &str) -> Vec<String> {
     rows.as_array()
         .unwrap()

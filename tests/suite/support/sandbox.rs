@@ -63,7 +63,7 @@ impl Sandbox {
     pub fn lay_out(mut self, case: &Value) -> Self {
         for (name, body) in case["files"].as_object().into_iter().flatten() {
             match (body["symlink"].as_str(), body.as_str().or(body["text"].as_str())) {
-                (Some(target), _) => self.link(name, &self.rooted(target)),
+                (Some(target), _) => self.link(name, self.rooted(target)),
                 (_, Some(text)) => self.write(name, self.rooted(text)),
                 _ => self.write_json(name, body),
             }

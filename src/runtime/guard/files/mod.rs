@@ -105,10 +105,10 @@ pub fn judge_calls(calls: &[Call], scene: &Scene, options: &Options) -> Vec<Obje
     let loading: HashSet<_> =
         loading.filter_map(|arg| arg.word.as_ref().map(|word| word.at.clone())).collect();
     let is_judged = |(_, call): &(usize, &Call)| {
-        !call.is_function
-            && !(call.frame.captured
-                && loading.contains(&call.site.at)
-                && among(call.name(), "cat grep sed"))
+        let only_loads = call.frame.captured
+            && loading.contains(&call.site.at)
+            && among(call.name(), "cat grep sed");
+        !call.is_function && !only_loads
     };
     calls.iter().enumerate().filter(is_judged).flat_map(judge_call).collect()
 }
