@@ -158,6 +158,12 @@ fn conclude(
         return out.say(Paint::Faint, "`hookctl add recommended` proposes a set for this project.");
     }
     let event = &setup.hooks[0].event;
-    out.say(Paint::Faint, &format!("If one still seems dead: `hookctl explain {event}` says what runs, `hookctl test {event}` runs it,"));
-    out.say(Paint::Faint, "and `hookctl doctor --live` asks Claude Code what it loaded.");
+    out.say(Paint::Faint, "If one still seems dead:");
+    for (command, purpose) in [
+        (format!("explain {event}"), "says what runs"),
+        (format!("test {event}"), "runs it"),
+        ("doctor --live".into(), "asks Claude Code what it loaded"),
+    ] {
+        out.say(Paint::Faint, &format!("  `hookctl {command}` {purpose}"));
+    }
 }

@@ -21,28 +21,33 @@ use crate::shell::trace::Site;
 type Matched = (Matcher, Vec<String>);
 type EventAndMatcher<'a> = (&'a str, Option<&'a str>);
 
-/// What all exams of one set-up have in common.
+/// What the exams on one thread have in common.
 pub struct Shared<'a> {
     pub disk: Disk<'a>,
     matchers: RefCell<HashMap<EventAndMatcher<'a>, Rc<Matched>>>,
-    /// For each command, the first few hooks that have it: one script often serves several events.
-    twins: HashMap<String, Vec<&'a Hook>>,
+    twins: &'a Twins<'a>,
+}
+
+/// For each command, the first few hooks that have it: one script often serves several events.
+type Twins<'a> = HashMap<String, Vec<&'a Hook>>;
+
+pub fn twins(setup: &Setup) -> Twins<'_> {
+    let mut twins = Twins::new();
+    for hook in &setup.hooks {
+        let same = twins.entry(script_or_text(hook)).or_default();
+        if same.len() < 40 {
+            same.push(hook);
+        }
+    }
+    twins
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(setup: &'a Setup) -> Self {
-        let mut twins: HashMap<_, Vec<_>> = HashMap::new();
-        for hook in &setup.hooks {
-            let same = twins.entry(script_or_text(hook)).or_default();
-            if same.len() < 40 {
-                same.push(hook);
-            }
-        }
+    pub fn new(setup: &'a Setup, twins: &'a Twins<'a>) -> Self {
         Self { disk: Disk::new(setup), matchers: RefCell::default(), twins }
     }
 
-    /// A hook's matcher, and the known subjects that it matches.
-    pub fn matcher(&self, hook: &'a Hook, event: &Event) -> Rc<(Matcher, Vec<String>)> {
+    pub fn matcher(&self, hook: &'a Hook, event: &Event) -> Rc<Matched> {
         let mut matchers = self.matchers.borrow_mut();
         let entry = matchers.entry((&hook.event, hook.matcher.as_deref())).or_insert_with(|| {
             let matcher = Matcher::new(hook.matcher.as_deref(), event, self.disk.setup.client);
@@ -68,7 +73,7 @@ pub struct Exam<'a> {
     pub hook: &'a Hook,
     pub event: &'static Event,
     pub recipe: Option<Invocation>,
-    matching: Rc<(Matcher, Vec<String>)>,
+    matching: Rc<Matched>,
     /// Empty unless the hook is a command that a POSIX shell or no shell runs.
     pub program: Program,
 }

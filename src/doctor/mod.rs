@@ -7,6 +7,8 @@ pub mod rules;
 mod status;
 
 use std::collections::HashSet;
+use std::ops::Range;
+use std::thread;
 
 pub use finding::{Action, Edit, Finding, Repair, Severity, Spot};
 pub use status::Status;
@@ -67,10 +69,9 @@ pub fn examine(setup: &Setup, depth: Depth) -> Report {
 pub fn examine_events(
     setup: &Setup,
     depth: Depth,
-    is_of_interest: impl Fn(&str) -> bool,
+    is_of_interest: impl Fn(&str) -> bool + Sync,
 ) -> Report {
     let mut report = Report::default();
-    let shared = Shared::new(setup);
     let run = |report: &mut Report, is_turn: fn(&Check) -> bool| {
         for rule in rules::all().filter(|rule| is_turn(&rule.check)) {
             let found = match rule.check {
@@ -85,28 +86,61 @@ pub fn examine_events(
         }
     };
     run(&mut report, |check| matches!(check, Check::Files(_)));
-    for (index, hook) in setup.hooks.iter().enumerate() {
-        let recipe = call::recognise(&hook.handler);
-        // A hook that a flaw keeps from loading is examined too: its own faults are next.
-        let is_wanted = matches!(
-            hook.inactive,
-            None | Some(Inactive::Dropped(_) | Inactive::FileRejected(_) | Inactive::OnDemand)
-        );
-        report.facts.push(
-            match hook
-                .known_event()
-                .filter(|_| is_wanted && hook.pointer.is_some() && is_of_interest(&hook.event))
-            {
-                Some(event) => {
-                    Exam::new(setup, index, event, recipe, &shared).run(&mut report.findings)
-                }
-                None => Facts { recipe, ..Facts::default() },
-            },
-        );
+    for (facts, findings) in examine_hooks(setup, &is_of_interest) {
+        report.facts.extend(facts);
+        report.findings.extend(findings);
     }
     run(&mut report, |check| !matches!(check, Check::Files(_)));
     report.tidy(setup);
     report
+}
+
+/// In the hooks' order, a share for each core. A few hooks are done before a thread would start.
+fn examine_hooks(
+    setup: &Setup,
+    is_of_interest: &(impl Fn(&str) -> bool + Sync),
+) -> Vec<(Vec<Facts>, Vec<Finding>)> {
+    const SMALLEST_SHARE: usize = 32;
+    let twins = exam::twins(setup);
+    let examine_share = |share: Range<usize>| {
+        let (shared, mut findings) = (Shared::new(setup, &twins), Vec::new());
+        let examine_hook = |index: usize| {
+            let hook = &setup.hooks[index];
+            let recipe = call::recognise(&hook.handler);
+            // A hook that a flaw keeps from loading is examined too: its own faults are next.
+            let is_wanted = matches!(
+                hook.inactive,
+                None | Some(Inactive::Dropped(_) | Inactive::FileRejected(_) | Inactive::OnDemand)
+            );
+            match hook
+                .known_event()
+                .filter(|_| is_wanted && hook.pointer.is_some() && is_of_interest(&hook.event))
+            {
+                Some(event) => Exam::new(setup, index, event, recipe, &shared).run(&mut findings),
+                None => Facts { recipe, ..Facts::default() },
+            }
+        };
+        (share.map(examine_hook).collect(), findings)
+    };
+    let count = setup.hooks.len();
+    let shares = match count / SMALLEST_SHARE {
+        0 | 1 => 1,
+        most => thread::available_parallelism().map_or(1, |cores| most.min(cores.get())),
+    };
+    let share = |number| count * number / shares..count * (number + 1) / shares;
+    thread::scope(|scope| {
+        let spawn = |number| {
+            // The tracer's depth limit is made for a stack like the main thread's.
+            let builder = thread::Builder::new().stack_size(8 << 20);
+            builder.spawn_scoped(scope, move || examine_share(share(number))).map_err(|_| number)
+        };
+        let others: Vec<_> = (1..shares).map(spawn).collect();
+        let finish = |other: Result<thread::ScopedJoinHandle<_>, usize>| match other {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(number) => examine_share(share(number)),
+        };
+        [examine_share(share(0))].into_iter().chain(others.into_iter().map(finish)).collect()
+    })
 }
 
 impl Report {

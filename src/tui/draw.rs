@@ -48,14 +48,17 @@ fn draw_header(frame: &mut Frame, area: Rect, app: &App) {
     let setup = &app.model.setup;
     let folder =
         crate::host::paths::display(&setup.place.start, &setup.place.home, &setup.place.home);
+    let summary = styled([(Paint::Plain, &*app.model.summary), (Paint::Plain, " ")]);
+    // What gives way in a narrow window: first the client's version, then the folder.
+    let room = usize::from(area.width).saturating_sub(summary.width() + 12);
     let client = format!("  Claude Code {}", setup.client);
-    let folder = text::shorten(&folder, usize::from(area.width).saturating_sub(client.len() + 11));
+    let client = if folder.len() + client.len() <= room { &client } else { "" };
+    let folder = text::shorten(&folder, room.max(10));
     frame.render_widget(
-        styled([(Paint::Strong, " hookctl  "), (Paint::Plain, &folder), (Paint::Faint, &client)]),
+        styled([(Paint::Strong, " hookctl  "), (Paint::Plain, &folder), (Paint::Faint, client)]),
         area,
     );
-    let summary = styled([(Paint::Plain, &*app.model.summary), (Paint::Plain, " ")]);
-    if summary.width() + folder.len() + client.len() + 12 <= usize::from(area.width) {
+    if room >= 10 {
         frame.render_widget(summary.right_aligned(), area);
     }
 }

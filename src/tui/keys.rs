@@ -129,7 +129,7 @@ pub static BINDINGS: &[Binding] = &[
     bind(Reading, "↑ k", ScrollDetails(-1), "", ""),
     bind(Reading, "pgdn space J ^d", ScrollDetails(10), "", ""),
     bind(Reading, "pgup K ^u", ScrollDetails(-10), "", ""),
-    bind(Reading, "esc q ? enter", Back, "", ""),
+    bind(Reading, "esc q ? enter", Back, "close", ""),
     bind(Context::WhatFires, "enter", Confirm, "run the test", ""),
     bind(Context::Search, "enter", Confirm, "keep", ""),
     bind(Context::Search, "esc", Back, "clear", ""),

@@ -66,6 +66,8 @@ pub trait Page {
     }
 
     fn notes(&mut self, notes: &[Note]) {
+        let mut notes: Vec<_> = notes.iter().collect();
+        notes.sort_by_key(|note| note.level != Level::Warning);
         for note in notes {
             let label = if note.level == Level::Warning {
                 (Paint::Wary, "warning: ")

@@ -1,16 +1,20 @@
 //! The rules. Each file lists its own, with their checks, messages and repairs beside them.
 
 mod answers;
+mod conditions;
 mod duplicates;
 mod fields;
 mod files;
+mod launches;
 mod loading;
 mod matching;
 mod paths;
 mod payload;
+mod portability;
 mod programs;
 mod recipes;
 mod refusing;
+mod scripts;
 mod shape;
 mod shell_syntax;
 mod variables;
@@ -49,12 +53,15 @@ pub static GROUPS: &[(&str, &[Rule])] = &[
     ("The file", files::RULES),
     ("What is loaded", loading::RULES),
     ("The shape of an entry", shape::RULES),
-    ("Matchers and `if`", matching::RULES),
+    ("Matchers", matching::RULES),
+    ("`if` rules and handler types", conditions::RULES),
     ("Fields", fields::RULES),
     ("Recipes", recipes::RULES),
     ("Shell syntax", shell_syntax::RULES),
     ("Variables and placeholders", variables::RULES),
-    ("Paths and scripts", paths::RULES),
+    ("How a path is written", paths::RULES),
+    ("Scripts", scripts::RULES),
+    ("Other folders and machines", portability::RULES),
     ("Programs", programs::RULES),
     ("Reading the payload", payload::RULES),
     ("Answers in JSON", answers::RULES),

@@ -149,9 +149,18 @@ fn hook_row(model: &Model, index: usize, indent: &str, starts: Option<Starts>) -
         item: Item::Hook(index),
         key: hook.id.clone(),
         mark: (paint, format!("{indent}{symbol} ")),
-        text: (text_paint, model.titles[index].clone()),
+        text: (text_paint, without_project_folder(&model.titles[index])),
         badge: (Paint::Faint, badge),
     }
+}
+
+/// In a narrow row, the usual start of a script's path would crowd out its name.
+fn without_project_folder(title: &str) -> String {
+    let plain = title.replace(['"', '{', '}'], "");
+    let rest = plain.split_once("$CLAUDE_PROJECT_DIR/");
+    rest.map_or(title.into(), |(before, path)| {
+        format!("{before}…/{}", path.trim_start_matches(".claude/hooks/"))
+    })
 }
 
 pub fn details(model: &Model, item: Option<&Item>) -> Sheet {

@@ -27,7 +27,7 @@ pub fn rows(model: &Model) -> Vec<Row> {
                 Item::Recipe(index),
                 &recipe.name,
                 (Paint::Good, if layers.is_empty() { "  " } else { "✓ " }),
-                layers.join(", "),
+                layers.join(", ").replace(" (disabled)", " off"),
             ),
             Err(_) => {
                 row(Item::Recipe(index), "a broken recipe file", (Paint::Bad, "✗ "), String::new())
