@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use super::condition::Condition;
 use super::events::{self, Event};
-use super::handler::fields_of;
-use super::{Hook, Matcher, Setup, tools, version};
+use super::{Hook, Matcher, Setup, merging, tools, version};
 use crate::settings::SourceKind;
 use crate::text::among;
 
@@ -56,47 +55,19 @@ pub fn decide(setup: &Setup, occasion: &Occasion) -> Vec<Decision> {
                 Decision { hook: index, starts, reason }
             })
             .collect();
-    // For each key: the copy that runs, and the nearest copy after the one in hand.
-    let mut winners: HashMap<_, (&Hook, &Hook)> = HashMap::new();
+    let mut winners = HashMap::new();
     for decision in decisions.iter_mut().rev().filter(|decision| decision.starts == Starts::Yes) {
         let hook = &setup.hooks[decision.hook];
-        let (winner, next) = winners.entry(merge_key(setup, hook)).or_insert((hook, hook));
-        let is_replaced = replaces(setup, winner, hook)
-            || (!is_managed(setup, next) && replaces(setup, next, hook));
-        *next = hook;
-        if winner.id != hook.id && is_replaced {
+        let winner = winners.entry(merging::key(setup, hook)).or_insert(hook);
+        if winner.id != hook.id {
             decision.starts = Starts::No;
             decision.reason = format!(
                 "the same command runs once, and the copy at {} wins",
                 setup.location(winner)
             );
-        } else {
-            *winner = hook;
         }
     }
     decisions
-}
-
-/// Hooks with the same key that match the same call run once. A plugin's are kept apart.
-pub fn merge_key<'a>(setup: &'a Setup, hook: &Hook) -> (Option<&'a str>, String) {
-    let source = setup.source_of(hook);
-    (
-        source.owner.as_deref().or(source.plugin.as_ref().map(|plugin| plugin.name.as_str())),
-        hook.handler.identity(),
-    )
-}
-
-/// Whether the later of two hooks with one [`merge_key`] takes the earlier one's place.
-pub fn replaces(setup: &Setup, later: &Hook, earlier: &Hook) -> bool {
-    let stands_apart = setup.client >= version::MANAGED_HOOKS_STAND_APART
-        && is_managed(setup, later) != is_managed(setup, earlier);
-    let (later, earlier) = (&later.handler, &earlier.handler);
-    !stands_apart
-        || fields_of(later.kind()).all(|field| later.0.get(field.name) == earlier.0.get(field.name))
-}
-
-fn is_managed(setup: &Setup, hook: &Hook) -> bool {
-    setup.source_of(hook).kind == SourceKind::Managed
 }
 
 fn alone(setup: &Setup, hook: &Hook, matcher: &Matcher, occasion: &Occasion) -> (Starts, String) {

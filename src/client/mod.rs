@@ -9,6 +9,7 @@ pub mod flaw;
 pub mod handler;
 pub mod installed;
 mod matcher;
+pub mod merging;
 mod misplaced;
 pub mod payload;
 mod reading;

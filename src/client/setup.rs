@@ -6,15 +6,15 @@ use std::path::Path;
 
 use json_patch::jsonptr::PointerBuf;
 
-use super::Handler;
 use super::events::{self, Event};
 use super::flaw::{Flaw, FlawKind};
 use super::reading::{self, Reading};
 use super::switches::{self, Switch};
 use super::version::{self, Version};
+use super::{Handler, merging, setting_types};
 use crate::error::Result;
 use crate::settings::disabled::DisabledHooks;
-use crate::settings::json::Node;
+use crate::settings::json::{Member, Node};
 use crate::settings::{self, Overlay, Place, Source, SourceKind, Unread};
 use crate::text;
 
@@ -31,6 +31,8 @@ pub struct Hook {
     pub pointer: Option<PointerBuf>,
     pub span: Range<usize>,
     pub inactive: Option<Inactive>,
+    /// It merges with managed hooks, and not with the others.
+    pub(super) is_policy: bool,
 }
 
 /// Why the client does not load a hook.
@@ -121,6 +123,7 @@ impl Setup {
             env,
         };
         setup.take_hooks(readings, &plugins);
+        merging::mark_policy(&mut setup);
         setup.take_disabled_hooks();
         setup.give_ids();
         setup
@@ -133,24 +136,14 @@ impl Setup {
     }
 
     fn take_hooks(&mut self, readings: Vec<Reading>, plugins: &BTreeMap<String, (usize, bool)>) {
-        let managed = readings
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| self.sources[*index].kind == SourceKind::Managed);
-        let mut stopping = managed.filter_map(|(index, reading)| {
-            Some(Inactive::ClientStops(index, voiding(&reading.flaws)?))
-        });
-        let client_stops =
-            stopping.next().filter(|_| self.client >= version::BAD_POLICY_STOPS_CLIENT);
+        let client_stops = self.fatal_policy(&readings);
         for (index, Reading { written, flaws }) in readings.into_iter().enumerate() {
             let source = &self.sources[index];
             let plugin = source.plugin.as_ref().and_then(|plugin| plugins.get(&plugin.name));
             let is_policy_plugin = plugin
                 .is_some_and(|(decider, _)| self.sources[*decider].kind == SourceKind::Managed);
-            let switch = self
-                .switches
-                .iter()
-                .position(|switch| switch.stops(source.kind, plugin.is_some(), is_policy_plugin));
+            let switch =
+                self.switches.iter().position(|switch| switch.stops(source, is_policy_plugin));
             let unused =
                 source.unread.as_ref().map(|_| Inactive::Unread).or(plugin
                     .filter(|(_, on)| !on)
@@ -169,9 +162,33 @@ impl Setup {
                 handler: written.handler,
                 pointer: written.pointer,
                 span: written.span,
+                is_policy: false,
             }));
             self.flaws.push(flaws);
         }
+    }
+
+    /// The client refuses to start on a policy that it cannot parse, or of which nothing valid is left.
+    fn fatal_policy(&self, readings: &[Reading]) -> Option<Inactive> {
+        let managed = (self.sources.iter().zip(readings).enumerate())
+            .filter(|(_, (source, _))| source.kind == SourceKind::Managed);
+        let is_left = managed.clone().any(|(_, (source, reading))| {
+            let Some(root) = &source.document.root else { return false };
+            let mistyped = setting_types::flaws(root, self.client);
+            root.members().iter().any(|Member { key, value, .. }| {
+                let is_invalid = match key.as_str() {
+                    "hooks" => voiding(&reading.flaws).is_some(),
+                    key => mistyped.iter().any(|flaw| flaw.pointer.as_str()[1..] == *key),
+                };
+                !is_invalid && (!value.is_object() || !value.members().is_empty())
+            })
+        });
+        let mut fatal = managed.filter_map(|(index, (_, reading))| {
+            let flaw = voiding(&reading.flaws)?;
+            (!is_left || reading.flaws[flaw].pointer.is_root())
+                .then_some(Inactive::ClientStops(index, flaw))
+        });
+        fatal.next().filter(|_| self.client >= version::BAD_POLICY_STOPS_CLIENT)
     }
 
     fn take_disabled_hooks(&mut self) {
@@ -193,6 +210,7 @@ impl Setup {
                 handler: Handler(hook.handler.clone()),
                 pointer: None,
                 span: 0..0,
+                is_policy: false,
                 inactive: Some(Inactive::Disabled(index)),
             });
         }
@@ -311,6 +329,10 @@ impl Setup {
 impl Hook {
     pub fn known_event(&self) -> Option<&'static Event> {
         events::named(&self.event)
+    }
+
+    pub fn is_dropped(&self) -> bool {
+        matches!(self.inactive, Some(Inactive::Dropped(_)))
     }
 
     pub fn is_disabled(&self) -> bool {

@@ -82,10 +82,14 @@ pub fn switches(
     }
     // Safe mode is decided before settings are read, so only simple mode can be set in `env`.
     let name = "CLAUDE_CODE_SIMPLE";
-    let in_env = layers
-        .iter()
-        .rev()
-        .find_map(|(index, layer)| Some((*index, layer.document.get("env")?.get(name)?.as_str()?)));
+    let may_set = |layer: &Source| {
+        client < version::PROJECT_CANNOT_SET_SIMPLE_MODE
+            || matches!(layer.kind, SourceKind::User | SourceKind::Managed)
+    };
+    let in_env =
+        layers.iter().rev().filter(|(_, layer)| may_set(layer)).find_map(|(index, layer)| {
+            Some((*index, layer.document.get("env")?.get(name)?.as_str()?))
+        });
     on.extend(in_env.filter(|(_, value)| is_on(value)).map(|(source, _)| Switch {
         name,
         source: Some(source),
@@ -95,13 +99,13 @@ pub fn switches(
 }
 
 impl Switch {
-    pub fn stops(&self, kind: SourceKind, is_from_plugin: bool, is_policy_plugin: bool) -> bool {
+    pub fn stops(&self, source: &Source, is_policy_plugin: bool) -> bool {
         match self.spares {
             Spares::Nothing => true,
-            _ if kind == SourceKind::Managed => false,
+            _ if source.kind == SourceKind::Managed => false,
             Spares::Managed => true,
             Spares::ManagedPlugins => !is_policy_plugin,
-            Spares::ManagedAndPlugins => !is_from_plugin,
+            Spares::ManagedAndPlugins => source.plugin.is_none(),
         }
     }
 }

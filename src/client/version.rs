@@ -27,10 +27,11 @@ pub const COMMA_LISTS: Version = v(191);
 pub const HYPHENS_IN_LISTS: Version = v(195);
 
 // Found by running the published clients between the two probed ones.
+pub const PROJECT_CANNOT_SET_SIMPLE_MODE: Version = v(246);
 /// A bad entry is dropped alone, unless it may be a guard; a misplaced guard voids the file.
 pub const ENTRIES_JUDGED_SINGLY: Version = v(257);
 pub const BAD_POLICY_STOPS_CLIENT: Version = v(259);
-/// A managed copy replaces another layer's only if no field differs, and simple mode spares it.
+/// Managed hooks merge with another layer's only as whole groups, and simple mode spares them.
 pub const MANAGED_HOOKS_STAND_APART: Version = v(281);
 pub const ON_FAILURE_FIELD: Version = v(295);
 pub const IF_SEES_THROUGH_WRAPPERS: Version = v(339);

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::fix;
 use super::planner::{Planner, plain_matcher};
-use crate::client::{Inactive, Setup, events};
+use crate::client::{Setup, events};
 use crate::doctor::{self, Action, Depth, Finding};
 use crate::edit::{Plan, pointer};
 use crate::error::{Error, Result};
@@ -61,7 +61,7 @@ pub fn import(
             .pointer
             .as_ref()
             .and_then(|at| at.parent()?.parent())
-            .filter(|_| !matches!(hook.inactive, Some(Inactive::Dropped(_))));
+            .filter(|_| !hook.is_dropped());
         let Some((group_at, group)) = group_at
             .and_then(|at| Some((at, snippet.sources[source].document.root.as_ref()?.at(at)?)))
         else {

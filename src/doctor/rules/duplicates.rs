@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Check, Rule, rule};
-use crate::client::{Hook, Matcher, Setup, dispatch};
+use crate::client::{Hook, Matcher, Setup, merging};
 use crate::doctor::{Exam, Facts, Finding, Job, Severity, Spot};
 use crate::runtime::edited::{format::FORMATTERS, lint::LINTERS};
 use crate::text::among;
@@ -160,12 +160,8 @@ fn pairs<K: std::hash::Hash + Eq>(
 }
 
 fn merged_pairs(setup: &Setup) -> Vec<(usize, usize, String)> {
-    let key = |index: usize| vec![dispatch::merge_key(setup, &setup.hooks[index])];
-    pairs(
-        setup,
-        |index| (key(index), key(index)),
-        |earlier, later| dispatch::replaces(setup, later, earlier),
-    )
+    let key = |index: usize| vec![merging::key(setup, &setup.hooks[index])];
+    pairs(setup, |index| (key(index), key(index)), |_, _| true)
 }
 
 /// "the user copy (~/.claude/settings.json:7)"
@@ -281,8 +277,7 @@ fn runs_twice(setup: &Setup, facts: &[Facts]) -> Vec<Finding> {
         runs => vec![runs.clone()],
     };
     let is_pair = |earlier: &Hook, later: &Hook| {
-        let is_merged = dispatch::merge_key(setup, earlier) == dispatch::merge_key(setup, later)
-            && dispatch::replaces(setup, later, earlier);
+        let is_merged = merging::key(setup, earlier) == merging::key(setup, later);
         let (a, b) = (earlier.handler.condition(), later.handler.condition());
         !is_merged && (a.is_none() || b.is_none() || a == b)
     };
@@ -302,7 +297,7 @@ fn runs_twice(setup: &Setup, facts: &[Facts]) -> Vec<Finding> {
         };
         let consequence = match shared {
             Some(Job::Runs(_)) => {
-                "Claude Code merges only commands that are the same to the letter, and never a plugin's"
+                "Claude Code merges only commands that are the same to the letter, and keeps a plugin's and a managed one apart"
             }
             _ => "they start together and do the same work",
         };

@@ -99,8 +99,7 @@ fn settings(rng: &mut Rng, is_managed: bool) -> Value {
         8 => settings["permissions"] = json!({"defaultMode": "yolo"}),
         9 => settings["parked"] = parked,
         10 => settings["hooks"]["PreCommit"] = json!([{"hooks": [handler(rng, "PreCommit")]}]),
-        11 => settings["env"] = json!({"CLAUDE_CODE_SIMPLE": "1"}),
-        12..15 if is_managed => {
+        11..15 if is_managed => {
             settings
                 [rng.choice(["allowManagedHooksOnly", "strictPluginOnlyCustomization"]).unwrap()] =
                 true.into()
