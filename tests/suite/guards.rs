@@ -74,6 +74,9 @@ fn git_is_silent_when_nothing_would_be_lost() {
             ("silent", "git stash clear"),
             ("silent", "git stash -u && git reset --hard"),
             ("silent", "git restore README.md"),
+            ("silent", "git stash -a && git clean -fdx"),
+            ("silent", "git clean -fd packages"),
+            ("silent", "git show HEAD:README.md > README.md"),
         ],
     );
     sandbox.sh("git stash -qu");
@@ -84,6 +87,21 @@ fn git_is_silent_when_nothing_would_be_lost() {
         "Bash",
         &[("ask", "git stash clear"), ("ask", "git stash drop"), ("ask", "git clean -fdX")],
     );
+}
+
+#[test]
+fn the_advice_fits_the_cause() {
+    let sandbox = scene();
+    for (command, advice) in [
+        ("rm -rf $NOTHING/*", "because $NOTHING is empty. Set it"),
+        ("cd nowhere; rm -rf *", "does not change folder. Name the folder in the delete"),
+        ("find . -delete -name '*.tmp'", "tests before -delete"),
+        ("git clean -fdx", "delete .env and 2 other files that git has no copy of. Leave out -x"),
+        ("git clean -fd", "delete src/untracked.js that git has no copy of. Keep them first"),
+    ] {
+        let (_, reason) = judge(&sandbox, "bash-guard", "Bash", json!({"command": command}));
+        assert!(reason.contains(advice), "{command}: {reason}");
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Reads `python -c` and `node -e` code for the plain ways to delete, read or write a file or run a
-//! command, and says the same in shell.
+//! command or SQL, and says the same in shell.
+
+use std::collections::HashMap;
 
 use crate::shell::quote;
 use crate::text::{among, mentions};
@@ -13,9 +15,14 @@ const WRITES: &str =
     "writeFileSync writeFile appendFileSync appendFile write file_put_contents writeTextFile";
 const RUNS: &str =
     "system popen execSync exec run call check_call check_output Popen spawnSync shell_exec";
+const QUERIES: &str = "execute executescript exec_driver_sql query raw executeRawUnsafe";
+
+/// The shell word for each variable that holds a known path.
+type Paths<'a> = HashMap<&'a str, String>;
 
 pub fn to_shell(code: &str) -> String {
-    let mut lines = Vec::new();
+    let (mut lines, mut known) = (Vec::new(), Paths::new());
+    let has_real_database = !mentions(code, &[":memory:", "/tmp/", "tempfile", "tmpdir"]);
     let mut rest = code;
     while let Some(c) = rest.chars().next().filter(|_| lines.len() < 256) {
         let name_length =
@@ -27,11 +34,14 @@ pub fn to_shell(code: &str) -> String {
             }
             _ if name_length == 0 => c.len_utf8(),
             _ => {
-                if let Some(inside) = rest[name_length..].strip_prefix('(') {
-                    lines.extend(call(
-                        &rest[..name_length],
-                        &inside[..inside.floor_char_boundary(1000)],
-                    ));
+                let (name, after) = rest.split_at(name_length);
+                let after = &after[..after.floor_char_boundary(1000)];
+                match after.strip_prefix('(') {
+                    Some(inside) if among(name, QUERIES) => {
+                        lines.extend(query(inside).filter(|_| has_real_database))
+                    }
+                    Some(inside) => lines.extend(call(name, inside, &known)),
+                    None => note_variable(name, after, &mut known),
                 }
                 name_length
             }
@@ -88,7 +98,28 @@ fn arguments(text: &str) -> (Vec<Argument<'_>>, &str) {
     (all, &text[start..])
 }
 
-fn call(name: &str, inside: &str) -> Option<String> {
+/// Remembers `name = PATH`, and forgets a name that is given anything else.
+fn note_variable<'a>(name: &'a str, after: &str, known: &mut Paths<'a>) {
+    let after = after.trim_start_matches(' ');
+    let value = after.strip_prefix('=').filter(|value| !value.starts_with('='));
+    let word = value.and_then(|value| {
+        let statement = format!("{})", value.split([';', '\n']).next()?);
+        path(arguments(&statement).0.first()?, known)
+    });
+    let is_rebound =
+        value.is_some() || ["in ", "of ", "/=", "+="].iter().any(|way| after.starts_with(way));
+    match word {
+        Some(word) => drop(known.insert(name, word)),
+        None if is_rebound => drop(known.remove(name)),
+        None => {}
+    }
+}
+
+fn query(inside: &str) -> Option<String> {
+    Some(format!("sql {}", quote(arguments(inside).0.first()?.strings.first()?)))
+}
+
+fn call(name: &str, inside: &str, known: &Paths) -> Option<String> {
     if ![DELETES_TREE, DELETES, READS, WRITES, RUNS, "open Path"]
         .iter()
         .any(|names| among(name, names))
@@ -128,18 +159,21 @@ fn call(name: &str, inside: &str) -> Option<String> {
         _ if among(name, WRITES) => "tee",
         _ => "cat",
     };
-    Some(format!("{program} -- {}", path(first)?))
+    Some(format!("{program} -- {}", path(first, known)?))
 }
 
 /// The shell word for a path expression made of strings and the home or working folder.
-fn path(argument: &Argument) -> Option<String> {
+fn path(argument: &Argument, known: &Paths) -> Option<String> {
+    if let Some(word) = known.get(argument.text) {
+        return Some(word.clone());
+    }
     let code = argument
         .strings
         .iter()
         .fold(argument.text.to_owned(), |code, string| code.replacen(string, "", 1));
-    let known = "os path join Path pathlib expanduser expandvars environ getenv get home homedir getcwd cwd process env require str resolve abspath HOME Dir ENV r";
+    let plain = "os path join Path pathlib expanduser expandvars environ getenv get home homedir getcwd cwd process env require str resolve abspath HOME Dir ENV r";
     code.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .all(|word| word.is_empty() || among(word, known))
+        .all(|word| word.is_empty() || among(word, plain))
         .then_some(())?;
     let pieces: Vec<_> = argument
         .strings

@@ -49,11 +49,19 @@ pub struct Objection {
     pub rule: &'static Rule,
     /// What this call would do, to follow "this would".
     pub harm: String,
+    safer: &'static str,
+}
+
+impl Objection {
+    /// With advice that fits this call better than its rule's.
+    fn advising(self, safer: &'static str) -> Self {
+        Self { safer, ..self }
+    }
 }
 
 impl Rule {
     fn objects(&'static self, harm: impl Into<String>) -> Objection {
-        Objection { rule: self, harm: harm.into() }
+        Objection { rule: self, harm: harm.into(), safer: self.safer }
     }
 }
 
@@ -133,10 +141,10 @@ fn stop(
     payload: &Payload,
     input: &ToolInput,
 ) -> Answer {
-    let Objection { rule, harm } = objection;
+    let Objection { rule, harm, safer } = objection;
     let harm = secrets::mask(&text::shorten(harm, 400)).replace(crate::shell::trace::UNKNOWN, "…");
     let mut reason =
-        format!("{guard} [{}]: this would {}. {}", rule.name, text::visible(&harm), rule.safer);
+        format!("{guard} [{}]: this would {}. {safer}", rule.name, text::visible(&harm));
     let is_unattended =
         matches!(payload.permission_mode.as_deref(), Some("bypassPermissions" | "dontAsk"));
     if is_unattended && level == Level::Ask {

@@ -89,6 +89,18 @@ impl Scene {
             .any(|folder| paths::below(path, folder).is_some())
     }
 
+    /// Whether a file is in a scratch folder that the command has yet to make, so that it holds
+    /// nothing of the user's.
+    pub fn is_fixture(&self, path: &str) -> bool {
+        let folded = self.folded(path);
+        let is_inside = |folder: &String| paths::below(&folded, folder).is_some();
+        self.is_scratch(path)
+            && !is_inside(&self.folded(&self.home))
+            && !self.projects().iter().any(is_inside)
+            && !paths::native(paths::split(path).0).exists()
+            && !path.contains(['*', '?', '['])
+    }
+
     /// A path as the file system compares it.
     pub fn folded(&self, path: &str) -> String {
         if self.ignores_case { path.to_lowercase() } else { path.to_owned() }

@@ -68,6 +68,7 @@ pub enum Origin {
     /// The output of the call with this index.
     Call(usize),
     CurrentBranch,
+    UntrackedFiles,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -72,6 +72,12 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
                 Some(Stream::Text(Arg::unknown(Origin::CurrentBranch)))
             }
             "ls-files" | "ls-files -z" => Some(Stream::Paths(vec![everything(".", true)])),
+            line if line.starts_with("ls-files ") => {
+                let argv = call.argv("");
+                let lists_all = argv.has("-o --others") && argv.operands.len() == 1;
+                (lists_all && !argv.has("-i --ignored"))
+                    .then(|| Stream::Text(Arg::unknown(Origin::UntrackedFiles)))
+            }
             _ => None,
         },
         _ => None,

@@ -4,7 +4,7 @@ use super::{DATABASE, Objection};
 use crate::shell::trace::Call;
 use crate::text::{among, mentions};
 
-const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse \
+const SQL_CLIENTS: &str = "sql psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse \
     clickhouse-client cockroach snowsql usql bq wrangler turso prisma influx trino";
 
 pub fn judge(call: &Call) -> Option<Objection> {
@@ -33,7 +33,7 @@ pub fn judge(call: &Call) -> Option<Objection> {
     });
     let statement =
         texts.chain(call.input.text().map(|text| text.text.as_str())).find_map(is_destructive)?;
-    Some(DATABASE.objects(format!("run `{statement}` in {name}")))
+    Some(DATABASE.objects(format!("run `{statement}` in a database")))
 }
 
 fn sql(text: &str) -> Option<String> {

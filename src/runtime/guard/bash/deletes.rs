@@ -8,7 +8,7 @@ use crate::host::paths;
 use crate::recipes::Options;
 use crate::runtime::guard::scene::real;
 use crate::shell::trace::find::Search;
-use crate::shell::trace::{Arg, Call, REMOTE_HOME};
+use crate::shell::trace::{Arg, Call, Origin, REMOTE_HOME};
 use crate::shell::wrappers::Reach;
 use crate::text::among;
 
@@ -38,10 +38,10 @@ pub fn judge(
             let is_recursive = !among(name, "rm shred") || argv.has("-r -R --recursive");
             let targets = argv.operands.iter().filter(|_| !argv.has("--help --version"));
             targets.clone().find_map(|target| judge.removal(target, is_recursive)).or_else(|| {
-                targets
-                    .filter(|_| is_recursive)
-                    .take(16)
-                    .find_map(|target| judge.uncommitted_work_in(target, git))
+                targets.take(16).find_map(|target| match target.origin {
+                    Origin::UntrackedFiles => git.untracked_files(call),
+                    _ => is_recursive.then(|| judge.uncommitted_work_in(target, git))?,
+                })
             })
         }
         "find" => {
@@ -140,18 +140,25 @@ impl Judge<'_> {
             let resolved = is_local
                 .then(|| if through_link { real(tree) } else { paths::join(&real(folder), name) });
             let (rule, what) = self.precious(tree).or_else(|| self.precious(&resolved?))?;
-            Some(rule.objects(format!("delete {what} ({tree}){}", self.cause(target))))
+            Some(self.explained(rule, format!("delete {what} ({tree})"), target))
         });
         objection.or_else(|| self.own_path(target, is_recursive).filter(|_| is_local))
     }
 
-    fn cause(&self, target: &Arg) -> String {
+    fn explained(&self, rule: &'static Rule, harm: String, target: &Arg) -> Objection {
         match &target.empty_variable {
-            Some(name) => format!(", because ${name} is empty"),
-            None if self.call.after_failed_cd && !target.text.starts_with('/') => {
-                ", because the cd before it does not change folder".into()
-            }
-            None => String::new(),
+            Some(name) => rule
+                .objects(format!("{harm}, because ${name} is empty"))
+                .advising("Set it, and write ${NAME:?} so that the shell stops if it is empty."),
+            None if self.call.after_failed_cd && !target.text.starts_with('/') => rule
+                .objects(format!("{harm}, because the cd before it does not change folder"))
+                .advising(
+                    "Name the folder in the delete itself, and write a variable as ${NAME:?}.",
+                ),
+            None if target.tree => rule
+                .objects(harm)
+                .advising("Narrow the search, with its tests before -delete or -exec."),
+            None => rule.objects(harm),
         }
     }
 

@@ -1,5 +1,7 @@
 //! git commands that lose work. git itself is asked only once such a command has been seen.
 
+use std::path::Path;
+
 use super::{DELETE_BRANCH, DISCARD_HISTORY, DISCARD_STASH, DISCARD_WORK, FORCE_PUSH, Objection};
 use crate::host::git::{Repository, git};
 use crate::host::paths;
@@ -22,6 +24,7 @@ pub struct Session<'a> {
     added_all: bool,
     saved_edits: bool,
     saved_untracked: bool,
+    saved_ignored: bool,
     made_stash: bool,
     applied_stash: bool,
     questions: usize,
@@ -58,8 +61,22 @@ impl<'a> Session<'a> {
                 return None;
             }
             let is_visible = call.frame.elsewhere.is_none() && !folder.contains(UNKNOWN);
-            self.command(&command.text, args, is_visible.then_some(&folder))
+            let folder = is_visible.then_some(folder.as_str());
+            match command.text.as_str() {
+                "show" | "cat-file" => self.shown_over_itself(call, folder),
+                command => self.command(command, args, folder),
+            }
         })
+    }
+
+    /// `git show HEAD:a > a` is a checkout by hand.
+    fn shown_over_itself(&mut self, call: &Call, folder: Folder) -> Option<Objection> {
+        let written = &call.redirections.iter().find(|redirection| redirection.writes)?.target;
+        let is_shown = |arg: &Arg| {
+            let path = arg.text.split_once(':').map(|(_, path)| path.trim_start_matches("./"));
+            path == Some(written.text.trim_start_matches("./"))
+        };
+        call.rest().iter().any(is_shown).then(|| self.discard(folder, &[written], Edits::All))?
     }
 
     fn command(&mut self, command: &str, args: &[Arg], folder: Folder) -> Option<Objection> {
@@ -163,7 +180,9 @@ impl<'a> Session<'a> {
                 true => self.switched_to.clone().or_else(|| repository(folder)?.branch())?,
                 false => target.to_owned(),
             };
-            (branch == "*" || self.is_protected(&branch, folder)).then(|| match deletes {
+            let is_every = branch == "*";
+            let branch = if is_every { "every branch".into() } else { branch };
+            (is_every || self.is_protected(&branch, folder)).then(|| match deletes {
                 true => DELETE_BRANCH.objects(format!("delete the remote branch {branch}")),
                 false => FORCE_PUSH.objects(format!("overwrite the remote history of {branch}")),
             })
@@ -207,12 +226,13 @@ impl<'a> Session<'a> {
                 let is_whole = argv.operands.len() <= 1 || argv.operand(0) == "save";
                 self.saved_edits |= is_whole;
                 self.saved_untracked |= is_whole && argv.has("-u --include-untracked -a --all");
+                self.saved_ignored |= is_whole && argv.has("-a --all");
                 self.made_stash = true;
             }
-            "apply" => {
-                (self.applied_stash, self.saved_edits, self.saved_untracked) = (true, false, false)
+            verb @ ("apply" | "pop") => {
+                self.applied_stash |= verb == "apply";
+                (self.saved_edits, self.saved_untracked, self.saved_ignored) = Default::default();
             }
-            "pop" => (self.saved_edits, self.saved_untracked) = (false, false),
             "drop" if self.applied_stash => {}
             "drop" | "clear"
                 if self.made_stash
@@ -229,41 +249,44 @@ impl<'a> Session<'a> {
         if !argv.has("-f --force") || argv.has("-n --dry-run -i --interactive") {
             return None;
         }
-        let is_empty_folder = |path: &str| {
-            folder
-                .and_then(|folder| paths::native(&paths::join(folder, path)).read_dir().ok())
-                .is_some_and(|mut entries| entries.next().is_none())
-        };
-        let mut would_remove = |extra: &[&str]| {
-            let mut question = [&["clean", "--dry-run"], extra].concat();
-            question.extend(argv.has("-d").then_some("-d"));
-            question.extend(argv.values("-e --exclude").flat_map(|pattern| ["-e", &pattern.text]));
-            question.extend(
-                ["--"].into_iter().chain(argv.operands.iter().map(|path| path.text.as_str())),
-            );
-            let answer = self.ask(folder, &question)?;
-            Some(
-                answer
-                    .lines()
-                    .filter_map(|line| line.strip_prefix("Would remove "))
-                    .filter(|path| !is_empty_folder(path))
-                    .map(str::to_owned)
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let mut lost = if argv.has("-X") { Some(Vec::new()) } else { would_remove(&[]) };
+        let mut args = Vec::from_iter(argv.has("-d").then_some("-d"));
+        args.extend(argv.values("-e --exclude").flat_map(|pattern| ["-e", &pattern.text]));
+        args.extend(["--"].into_iter().chain(argv.operands.iter().map(|path| path.text.as_str())));
         // Of ignored files, only secrets cannot be built again.
-        let ignored = argv
-            .has("-x -X")
-            .then(|| would_remove(&[if argv.has("-X") { "-X" } else { "-x" }]))
-            .flatten();
-        if let Some(lost) = &mut lost {
-            lost.retain(|_| !self.saved_untracked);
-            lost.extend(
-                ignored.into_iter().flatten().filter(|path| is_secret_name(paths::split(path).1)),
-            );
+        let secrets = (argv.has("-x -X") && !self.saved_ignored).then(|| {
+            let ignored = if argv.has("-X") { "-X" } else { "-x" };
+            let mut files = self.cleaned(folder, &[&[ignored], &args[..]].concat())?;
+            files.retain(|path| is_secret_name(paths::split(path).1));
+            listed(Some(files))
+        });
+        match secrets.flatten() {
+            Some(secrets) => Some(without_a_copy(&secrets).advising(
+                "Leave out -x and -X, spare them with -e, or keep them first with git stash --all.",
+            )),
+            None if argv.has("-X") => None,
+            None => self.untracked(folder, &args),
         }
-        Some(DISCARD_WORK.objects(format!("delete {} that git has no copy of", listed(lost)?)))
+    }
+
+    /// For a call that deletes what `git ls-files --others` lists.
+    pub fn untracked_files(&mut self, call: &Call) -> Option<Objection> {
+        let folder = call.folders.first().filter(|_| call.frame.elsewhere.is_none())?;
+        self.untracked(Some(folder), &["-d"])
+    }
+
+    fn untracked(&mut self, folder: Folder, args: &[&str]) -> Option<Objection> {
+        let lost = (!self.saved_untracked).then(|| listed(self.cleaned(folder, args)))??;
+        Some(without_a_copy(&lost))
+    }
+
+    /// What `git clean` would remove, but for folders without a file.
+    fn cleaned(&mut self, folder: Folder, args: &[&str]) -> Option<Vec<String>> {
+        let answer = self.ask(folder, &[&["clean", "--dry-run"], args].concat())?;
+        let removed = answer.lines().filter_map(|line| line.strip_prefix("Would remove "));
+        let is_lost = |path: &&str| {
+            !folder.is_some_and(|folder| is_hollow(&paths::native(&paths::join(folder, path))))
+        };
+        Some(removed.filter(is_lost).map(str::to_owned).collect())
     }
 
     fn discard(&mut self, folder: Folder, pathspecs: &[&Arg], edits: Edits) -> Option<Objection> {
@@ -309,6 +332,16 @@ impl<'a> Session<'a> {
         self.questions += 1;
         (self.questions <= QUESTION_LIMIT).then(|| git(&native, question))?
     }
+}
+
+fn without_a_copy(files: &str) -> Objection {
+    DISCARD_WORK.objects(format!("delete {files} that git has no copy of"))
+}
+
+/// Whether a path is a folder that holds nothing but folders.
+fn is_hollow(path: &Path) -> bool {
+    let listing = path.read_dir().ok().filter(|_| !path.is_symlink());
+    listing.is_some_and(|entries| entries.flatten().all(|entry| is_hollow(&entry.path())))
 }
 
 fn repository(folder: Folder) -> Option<Repository> {

@@ -13,11 +13,11 @@ use crate::text::{among, wildcard};
 
 rules! {
     WIPE_ROOT: "wipe-root", Deny, "Deleting the root or a system folder",
-        "Name the exact folder, and guard a variable with ${NAME:?}.";
+        "Name the exact files or folder inside it.";
     WIPE_HOME: "wipe-home", Deny, "Deleting a home folder, or one of its main folders such as Documents or .ssh",
-        "Name the exact folder inside it.";
+        "Name the exact files or folder inside it.";
     WIPE_PROJECT: "wipe-project", Deny, "Deleting the project, all that is in it, or a folder above it",
-        "Name the exact files, and join cd to what follows with &&.";
+        "Name the exact files or folder inside it.";
     WIPE_GIT: "wipe-git", Deny, "Deleting the project's .git",
         "To start afresh, clone into a new folder or use git switch --orphan.";
     OWN_PATH: "protected-path", Deny, "Deleting anything listed in the `paths` option",
@@ -37,11 +37,11 @@ rules! {
     DISCARD_STASH: "discard-stash", Ask, "Dropping stashes, if there are any",
         "Look at git stash list first, and use git stash pop or git stash branch.";
     DISCARD_HISTORY: "discard-history", Ask, "Expiring the reflog, pruning at once, or rewriting all history",
-        "Let git expire it in its own time, or work in a fresh clone.";
+        "Leave git's history alone here, or work in a fresh clone.";
     DATABASE: "database", Ask, "Dropping, emptying or resetting a database or table",
-        "Take a backup first, or use a migration or a WHERE clause.";
+        "Take a backup first, or remove only the data that has to go.";
     INFRASTRUCTURE: "infrastructure", Ask, "Tearing down cloud resources, clusters, volumes or repositories",
-        "Preview it with the tool's plan or dry run first.";
+        "First list what it would remove, and check that none of it is needed.";
     CRONTAB: "crontab", Ask, "Removing the whole crontab",
         "Save it with crontab -l first, or remove one line.";
     DENY_COMMAND: "deny-command", Deny, "Commands that match the `deny-command` option",

@@ -1,6 +1,6 @@
 //! Commands that are destructive by their words alone. A rule for one more program is one row.
 
-use super::{CRONTAB, DATABASE, DISK, INFRASTRUCTURE, Objection, Rule};
+use super::{CRONTAB, DATABASE, DELETE_BRANCH, DISK, INFRASTRUCTURE, Objection, Rule};
 use crate::shell::trace::{Arg, Call};
 use crate::text::{among, wildcard};
 
@@ -76,6 +76,8 @@ const ROWS: &[(&Rule, &str, &str)] = &[
     (DISK, "diskutil", ".. erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat|deleteContainer|deleteVolume"),
     (DISK, "zpool zfs", "destroy !-n !*@*"),
     (DISK, "format", "*:"),
+    (DELETE_BRANCH, "gh", "api DELETE */heads/main|*/heads/master"),
+    (DELETE_BRANCH, "gh", "api */heads/main|*/heads/master DELETE"),
     (CRONTAB, "crontab", "-r|-ri"),
 ];
 

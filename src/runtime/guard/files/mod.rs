@@ -31,7 +31,7 @@ rules! {
     LOCKFILE: "lockfile", Deny, "Editing a lockfile by hand",
         "Change the manifest and let the package manager update it.";
     GIT_FOLDER: "git-folder", Deny, "Editing anything in .git/ by hand",
-        "Use git's own commands, such as git config.";
+        "Leave .git to git's own commands.";
     OWN_SECRET: "protected-path", Deny, "Reading or writing anything in the `paths` option",
         "The user has protected it; ask them.";
     READ_ONLY: "read-only", Deny, "Changing anything in the `read-only` option",
@@ -92,6 +92,7 @@ pub fn judge_calls(calls: &[Call], scene: &Scene, options: &Options) -> Vec<Obje
             if call.frame.elsewhere.is_none() && act != Act::Delete {
                 named.extend(named.iter().take(256).map(|path| real(path)).collect::<Vec<_>>());
             }
+            named.retain(|path| !scene.is_fixture(path));
             named.iter().find_map(|path| judge(act, path, scene, options))
         };
         accesses::of(call, &calls[..index]).into_iter().filter_map(judge_access).collect::<Vec<_>>()
