@@ -109,7 +109,7 @@ pub struct Writing {
     /// The layer [default: asked on a terminal, else local]
     #[arg(long, short)]
     pub scope: Option<Scope>,
-    /// Write the hook even if it could not fire
+    /// Write the hook even if it could not fire, and replace a recipe's edited scripts
     #[arg(long)]
     pub force: bool,
     #[command(flatten)]
@@ -352,7 +352,7 @@ pub struct Log {
     #[arg(long, value_name = "TEXT")]
     pub grep: Option<String>,
     /// Only from the last stretch of time, such as 30m, 2h or 7d
-    #[arg(long, value_name = "SPAN")]
+    #[arg(long, value_name = "SPAN", value_parser = span)]
     pub since: Option<jiff::Span>,
     /// How many lines, the newest last
     #[arg(long, short = 'n', visible_alias = "limit", value_name = "COUNT", default_value_t = 50)]
@@ -360,6 +360,10 @@ pub struct Log {
     /// Keep printing lines as they are written
     #[arg(long, short)]
     pub follow: bool,
+}
+
+fn span(text: &str) -> Result<jiff::Span, &'static str> {
+    text.parse().map_err(|_| "write a stretch of time such as 30m, 2h or 7d")
 }
 
 fn key_value(text: &str) -> Result<(String, String), String> {

@@ -98,7 +98,14 @@ pub fn apply(context: &Context, intent: &Intent, manner: Manner) -> Result<Plan>
                 &json!({"summary": plan.summary, "changed": !plan.is_empty(), "applied": is_applied, "files": files, "diff": diff, "notes": plan.notes}),
             );
         }
-        return if manner.is_quiet { Ok(plan) } else { out.print().map(|()| plan) };
+        return match (!manner.is_quiet).then(|| out.print()) {
+            // Exit status 1 would say that nothing was changed.
+            Some(Err(error)) if is_applied => {
+                super::report(&error.hint("the change itself was made"), false);
+                Ok(plan)
+            }
+            printed => printed.transpose().map(|_| plan),
+        };
     }
     unreachable!("the last attempt returns")
 }

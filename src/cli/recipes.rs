@@ -71,9 +71,10 @@ fn installs(setup: &Setup, recipe: &Recipe) -> Value {
         let groups = &mut settings["hooks"][hook.event()];
         *groups = groups.as_array().into_iter().flatten().cloned().chain([group]).collect();
     }
-    manage::permission_rules(recipe, &options)
-        .into_iter()
-        .for_each(|rules| settings["permissions"]["deny"] = rules.into());
+    let rules = manage::deny_rules(recipe, &options);
+    if !rules.is_empty() {
+        settings["permissions"]["deny"] = rules.into();
+    }
     settings
 }
 

@@ -34,6 +34,9 @@ pub fn payload(occasion: &Occasion, start: &Path, scratch: &Path, session: &str)
     });
     let mut fields = members(event.payload);
     let subject = tools::current_name(occasion.subject.as_deref().unwrap_or_default());
+    if event.name == "Notification" && subject != "permission_prompt" {
+        fields.insert("message".into(), "Claude is waiting for your input".into());
+    }
     match event.subject {
         Subject::Tool => {
             let tool = tools::named(subject);

@@ -13,7 +13,7 @@ use super::switches::{self, Switch};
 use super::version::{self, Version};
 use super::{Handler, merging, setting_types};
 use crate::error::Result;
-use crate::settings::disabled::DisabledHooks;
+use crate::settings::disabled::{DisabledHook, DisabledHooks};
 use crate::settings::json::{Member, Node};
 use crate::settings::{self, Overlay, Place, Source, SourceKind, Unread};
 use crate::text;
@@ -63,6 +63,8 @@ pub struct Setup {
     /// For each source.
     pub flaws: Vec<Vec<Flaw>>,
     pub switches: Vec<Switch>,
+    /// A bad policy keeps the client from starting.
+    pub stops_client: bool,
     /// In the client's order.
     pub hooks: Vec<Hook>,
     pub disabled: Result<DisabledHooks>,
@@ -118,6 +120,7 @@ impl Setup {
             sources,
             flaws: Vec::new(),
             switches,
+            stops_client: false,
             hooks: Vec::new(),
             disabled,
             env,
@@ -137,6 +140,7 @@ impl Setup {
 
     fn take_hooks(&mut self, readings: Vec<Reading>, plugins: &BTreeMap<String, (usize, bool)>) {
         let client_stops = self.fatal_policy(&readings);
+        self.stops_client = client_stops.is_some();
         for (index, Reading { written, flaws }) in readings.into_iter().enumerate() {
             let source = &self.sources[index];
             let plugin = source.plugin.as_ref().and_then(|plugin| plugins.get(&plugin.name));
@@ -193,27 +197,37 @@ impl Setup {
 
     fn take_disabled_hooks(&mut self) {
         let stored = self.disabled.as_ref().map_or(&[][..], |disabled| &disabled.hooks);
+        let mut disabled = Vec::new();
         for (index, hook) in stored.iter().enumerate() {
-            let Some(source) = self.sources.iter().position(|source| source.path() == hook.file)
-            else {
-                continue;
-            };
-            self.hooks.push(Hook {
+            let source = self.sources.iter().position(|source| hook.is_from(source.path()));
+            let is_out = |source: &usize| self.copies(*source, hook).count() <= hook.copies_left;
+            disabled.extend(source.filter(is_out).map(|source| Hook {
                 id: String::new(),
                 source,
                 event: hook.event.clone(),
-                matcher: hook
-                    .group
-                    .get("matcher")
-                    .and_then(|matcher| matcher.as_str())
-                    .map(str::to_owned),
+                matcher: hook.matcher().map(str::to_owned),
                 handler: Handler(hook.handler.clone()),
                 pointer: None,
                 span: 0..0,
                 is_policy: false,
                 inactive: Some(Inactive::Disabled(index)),
-            });
+            }));
         }
+        self.hooks.extend(disabled);
+    }
+
+    /// The hooks written in a source that are the same as a stored one.
+    pub fn copies<'a>(
+        &'a self,
+        source: usize,
+        stored: &DisabledHook,
+    ) -> impl Iterator<Item = &'a Hook> {
+        self.hooks.iter().filter(move |hook| {
+            (hook.source, &hook.event, hook.matcher.as_deref())
+                == (source, &stored.event, stored.matcher())
+                && hook.handler.0 == stored.handler
+                && hook.pointer.is_some()
+        })
     }
 
     /// An id comes from what a hook is, not where it stands, so other edits leave it alone.
@@ -335,8 +349,13 @@ impl Hook {
         matches!(self.inactive, Some(Inactive::Dropped(_)))
     }
 
+    /// Its index in the list of disabled hooks.
+    pub fn stored_at(&self) -> Option<usize> {
+        if let Some(Inactive::Disabled(index)) = self.inactive { Some(index) } else { None }
+    }
+
     pub fn is_disabled(&self) -> bool {
-        matches!(self.inactive, Some(Inactive::Disabled(_)))
+        self.stored_at().is_some()
     }
 }
 

@@ -4,12 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempDir;
 
 use super::{Change, Plan, history};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::host::{files, folders};
 use crate::settings::Place;
+
+const STAGED: &str = "new";
 
 /// The right to write: while it is held, no other hookctl of this user changes a file.
 pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
@@ -44,7 +46,7 @@ fn write(plan: &Plan, place: &Place, new_folders: &mut Vec<PathBuf>) -> Result<(
     }
     for (index, (change, staged)) in plan.changes.iter().zip(staged).enumerate() {
         let replaced = match staged {
-            Some(staged) => staged.persist(&change.real).map(drop).map_err(|failure| failure.error),
+            Some(staged) => fs::rename(staged.path().join(STAGED), &change.real),
             None => fs::remove_file(&change.real),
         };
         if let Err(error) = replaced {
@@ -56,6 +58,7 @@ fn write(plan: &Plan, place: &Place, new_folders: &mut Vec<PathBuf>) -> Result<(
             return Err(error);
         }
     }
+    history::confirm(&entry);
     history::trim();
     Ok(())
 }
@@ -74,8 +77,8 @@ fn unchanged(change: &Change) -> Result<()> {
     Err(Error::new(ErrorKind::Stale, message).hint("run the command again"))
 }
 
-/// Writes the new content beside the file, with the file's mode and owner.
-fn stage(change: &Change, new_folders: &mut Vec<PathBuf>) -> io::Result<Option<NamedTempFile>> {
+/// Writes the new content in a folder beside the file, with the file's mode and owner.
+fn stage(change: &Change, new_folders: &mut Vec<PathBuf>) -> io::Result<Option<TempDir>> {
     let (Some(bytes), Some(folder)) = (&change.after.bytes, change.real.parent()) else {
         return Ok(None);
     };
@@ -94,20 +97,19 @@ fn stage(change: &Change, new_folders: &mut Vec<PathBuf>) -> io::Result<Option<N
         }
         new_folders.splice(0..0, missing);
     }
-    // With a fixed name, what a killed run leaves behind is cleared by the next.
+    // What a killed run leaves behind is hidden from git, and with its fixed name cleared by the next.
     let name = format!(".{}.hookctl-new", files::name(&change.real));
-    fs::remove_file(folder.join(&name)).ok();
+    fs::remove_dir_all(folder.join(&name)).ok();
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    if change.after.mode.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut staged = builder.prefix(&name).rand_bytes(0).tempfile_in(folder)?;
-    staged.as_file_mut().write_all(bytes)?;
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let staging = builder.prefix(&name).rand_bytes(0).tempdir_in(folder)?;
+    fs::write(staging.path().join(".gitignore"), "*\n")?;
+    let mut staged = File::create_new(staging.path().join(STAGED))?;
+    staged.write_all(bytes)?;
     #[cfg(unix)]
-    take_identity(staged.as_file(), change)?;
-    staged.as_file().sync_all()?;
-    Ok(Some(staged))
+    take_identity(&staged, change)?;
+    staged.sync_all().map(|()| Some(staging))
 }
 
 #[cfg(unix)]

@@ -14,6 +14,8 @@ use crate::text;
 const VERSION: u32 = 1;
 const ENTRY_LIMIT: usize = 200;
 const BYTE_LIMIT: u64 = 64 * 1024 * 1024;
+/// The extension of an entry until its files have been written.
+const PENDING: &str = "pending";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -69,6 +71,18 @@ impl Entry {
         };
         self.files.iter().map(change).collect()
     }
+
+    /// Whether a run that was cut short got far enough to count. Half an undo must be finished.
+    fn has_landed(&self) -> bool {
+        let is_written = |change: &Change| {
+            files::read(&change.real).is_ok_and(|bytes| bytes != change.before.bytes)
+        };
+        let changes = self.changes();
+        match self.undoes {
+            Some(_) => changes.iter().all(is_written),
+            None => changes.iter().any(is_written),
+        }
+    }
 }
 
 /// An entry's name holds its number and a key for whom it concerns, so most need not be opened.
@@ -76,7 +90,7 @@ fn keys(place: &Place) -> [String; 2] {
     let project =
         place.repository.as_ref().map_or(place.project_folder(), |repository| &repository.root);
     [project, &place.config].map(|folder| {
-        format!("-{:016x}.json", text::fingerprint([folder.as_os_str().as_encoded_bytes()]))
+        format!("-{:016x}.", text::fingerprint([folder.as_os_str().as_encoded_bytes()]))
     })
 }
 
@@ -90,13 +104,31 @@ fn all() -> Vec<(u64, PathBuf)> {
         .collect()
 }
 
+fn counts(path: &Path) -> bool {
+    files::extension(path) != PENDING || read(path).is_ok_and(|entry| entry.has_landed())
+}
+
+/// Makes a pending entry final.
+pub(super) fn confirm(path: &Path) {
+    // If this fails, the entry is judged by its files again.
+    std::fs::rename(path, path.with_extension("json")).ok();
+}
+
+/// Keeps or drops what an interrupted run left pending.
+fn settle() {
+    for (_, path) in all().iter().filter(|(_, path)| files::extension(path) == PENDING) {
+        if counts(path) { confirm(path) } else { drop(std::fs::remove_file(path)) }
+    }
+}
+
 /// The changes to this project and to the user's settings, the newest first.
 pub fn here(place: &Place) -> impl Iterator<Item = Result<Entry>> {
     let keys = keys(place);
     all()
         .into_iter()
         .rev()
-        .filter(move |(_, path)| keys.iter().any(|key| files::name(path).ends_with(key)))
+        .filter(move |(_, path)| keys.iter().any(|key| files::name(path).contains(key)))
+        .filter(|(_, path)| counts(path))
         .map(|(_, path)| read(&path))
 }
 
@@ -131,7 +163,7 @@ fn read(path: &Path) -> Result<Entry> {
     }
 }
 
-/// Stores a plan that is about to be written, and returns the entry's file.
+/// Stores a plan that is about to be written, and returns the file of the pending entry.
 pub(super) fn record(plan: &Plan, place: &Place, new_folders: &[PathBuf]) -> Result<PathBuf> {
     let content = |planned: &Planned| {
         planned.bytes.clone().map(|bytes| {
@@ -147,6 +179,7 @@ pub(super) fn record(plan: &Plan, place: &Place, new_folders: &[PathBuf]) -> Res
         mode_before: change.before.mode,
         mode_after: change.after.mode,
     };
+    settle();
     let earlier = all();
     let entry = Entry {
         version: VERSION,
@@ -160,11 +193,11 @@ pub(super) fn record(plan: &Plan, place: &Place, new_folders: &[PathBuf]) -> Res
     let [project, user] = keys(place);
     let undoes_users = earlier
         .iter()
-        .any(|(id, path)| Some(*id) == plan.undoes && files::name(path).ends_with(&user));
+        .any(|(id, path)| Some(*id) == plan.undoes && files::name(path).contains(&user));
     let is_users =
         undoes_users || plan.changes.iter().any(|change| change.path == place.file(Scope::User));
     let path = folders::state()?.join("history").join(format!(
-        "{:08}{}",
+        "{:08}{}{PENDING}",
         entry.id,
         if is_users { user } else { project }
     ));

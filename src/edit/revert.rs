@@ -83,6 +83,13 @@ fn is_same_group(a: &Value, b: &Value) -> bool {
     a["hooks"].is_array() && b["hooks"].is_array() && a["matcher"] == b["matcher"]
 }
 
+/// What a handler does, or the handlers of a group.
+fn actions(item: &Value) -> Vec<&Value> {
+    let handlers = items(item.get("hooks")).iter().chain([item]);
+    let action = |handler| ["command", "url", "prompt", "tool"].map(|key| Value::get(handler, key));
+    handlers.flat_map(action).flatten().collect()
+}
+
 fn list(patch: &mut Patch, at: &Pointer, before: &[Value], after: &[Value]) -> Result<()> {
     let mut removed = only_in(before, after);
     for (_, added) in only_in(after, before).into_iter().rev() {
@@ -99,7 +106,10 @@ fn list(patch: &mut Patch, at: &Pointer, before: &[Value], after: &[Value]) -> R
             .or_else(|| now.iter().rposition(shares_a_handler))
         else {
             // What was added is gone or edited. If it replaced something, both would now be there.
-            if removed.is_empty() {
+            let is_its_edit = |item: &Value| {
+                !after.contains(item) && actions(item).iter().any(|it| actions(added).contains(it))
+            };
+            if removed.is_empty() && !now.iter().any(is_its_edit) {
                 continue;
             }
             return Err(conflict(patch, at));

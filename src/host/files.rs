@@ -76,6 +76,17 @@ pub fn mode(path: &Path) -> Option<u32> {
     metadata.is_file().then_some(0o755)
 }
 
+/// What tells a file from others even after a rename: its inode, and the time of its making.
+pub type Identity = (u64, Option<std::time::SystemTime>);
+
+pub fn identity(path: &Path) -> Option<Identity> {
+    let metadata = fs::metadata(path).ok()?;
+    #[cfg(unix)]
+    return Some((std::os::unix::fs::MetadataExt::ino(&metadata), metadata.created().ok()));
+    #[cfg(not(unix))]
+    Some((0, Some(metadata.created().ok()?)))
+}
+
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

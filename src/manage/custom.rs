@@ -14,7 +14,7 @@ pub struct HookDraft {
     pub event: Option<String>,
     /// Empty removes it.
     pub matcher: Option<String>,
-    /// The handler's fields. Null removes one.
+    /// The handler's fields. Null removes one. Headers are changed one by one in the same way.
     pub fields: Map<String, Value>,
 }
 
@@ -46,11 +46,20 @@ fn merged(old: Map<String, Value>, draft: &HookDraft) -> Result<Value> {
     {
         return Err(Error::usage(format!("a hook of type {kind} has no `{name}`")));
     }
+    let is_unknown = |name: &&String| {
+        !old.contains_key(*name) && handler::FIELDS.iter().all(|field| field.name != *name)
+    };
+    if let Some(name) = draft.fields.keys().filter(|name| *name != "type").find(is_unknown) {
+        return Err(Error::usage(format!("this hook has no field called `{name}`")));
+    }
     let is_retyped = named(&old).is_some_and(|old| old != kind);
     let mut fields = old;
     fields.retain(|name, _| !(is_retyped && is_foreign(name)));
     fields.insert("type".into(), json!(kind));
-    fields.extend(draft.fields.clone().into_iter().filter(|(name, _)| name != "type"));
+    for (name, value) in draft.fields.iter().filter(|(name, _)| *name != "type") {
+        let field = fields.entry(name).or_insert(Value::Null);
+        if name == "headers" { json_patch::merge(field, value) } else { field.clone_from(value) }
+    }
     fields.retain(|name, _| !draft.fields.get(name).is_some_and(Value::is_null) || name == "type");
     if draft.fields.contains_key("headers") && !draft.fields.contains_key("allowedEnvVars") {
         allow_header_variables(&mut fields);

@@ -165,7 +165,9 @@ fn apply<'a>(
         repairs.sort_by_key(|(finding, ..)| std::cmp::Reverse(finding.spot.span.start));
         for (finding, _, edits) in repairs {
             // A list that is itself malformed is mended first.
-            if edits.iter().any(|edit| matches!(edit, Edit::Append(list, _) if patch.get(list).is_some_and(|list| !list.is_array() && !list.is_null()))) {
+            let is_misfit =
+                |list| patch.get(list).is_some_and(|it| !it.is_array() && !it.is_null());
+            if edits.iter().any(|edit| matches!(edit, Edit::Append(list, _) if is_misfit(list))) {
                 continue;
             }
             edits.iter().try_for_each(|edit| match edit {

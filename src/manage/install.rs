@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::permissions::{self, deny_rules};
 use super::planner::{Planner, add_group};
 use super::scripts;
 use crate::client::{Hook, Setup};
-use crate::edit::{Patch, pointer};
+use crate::edit::Patch;
 use crate::error::{Error, Result};
 use crate::host::git::Repository;
 use crate::recipes::call::{self, CALL_FIELDS, Invocation, Target};
@@ -267,14 +268,8 @@ pub(super) fn write(planner: &mut Planner, path: &Path, updates: &[Update]) -> R
                 written.push((*event, handler));
             }
             spare.extend(present.into_iter().filter(|hook| hook.pointer.is_some()));
-            match (
-                permission_rules(recipe, options),
-                old.as_ref().and_then(|old| permission_rules(recipe, old)),
-            ) {
-                (Some(rules), _) => add_rules(patch, rules)?,
-                (None, Some(rules)) => drop(remove_rules(patch, rules)?),
-                (None, None) => {}
-            }
+            let old = old.as_ref().map_or(Vec::new(), |old| deny_rules(recipe, old));
+            permissions::replace(patch, &old, &deny_rules(recipe, options))?;
         }
         spare.sort_by_key(|hook| hook.span.start);
         spare
@@ -311,42 +306,6 @@ fn update_in_place(
             .map(|(field, value)| (field.clone(), value.clone())),
     );
     patch.set(super::targets::position(hook)?, handler.clone().into()).map(|()| handler.into())
-}
-
-/// The permission rules that go with a recipe.
-pub fn permission_rules<'a>(recipe: &'a Recipe, options: &Options) -> Option<&'a [String]> {
-    recipe
-        .permissions
-        .as_ref()
-        .filter(|rules| !rules.deny.is_empty() && options.satisfy(recipe, rules.when.as_deref()))
-        .map(|rules| rules.deny.as_slice())
-}
-
-/// Where a recipe's rules stand as one block. Only a whole block is taken for ours.
-fn find_rules(patch: &Patch, rules: &[String]) -> Option<usize> {
-    patch
-        .get(&pointer(["permissions", "deny"]))?
-        .as_array()?
-        .windows(rules.len())
-        .rposition(|window| window == rules)
-}
-
-fn add_rules(patch: &mut Patch, rules: &[String]) -> Result<()> {
-    if find_rules(patch, rules).is_some() {
-        return Ok(());
-    }
-    rules
-        .iter()
-        .try_for_each(|rule| patch.append(&pointer(["permissions", "deny"]), rule.as_str().into()))
-}
-
-/// Returns whether they were there.
-pub(super) fn remove_rules(patch: &mut Patch, rules: &[String]) -> Result<bool> {
-    let Some(first) = find_rules(patch, rules) else { return Ok(false) };
-    (first..first + rules.len())
-        .rev()
-        .try_for_each(|index| patch.prune(&pointer(["permissions", "deny", &index.to_string()])))
-        .map(|()| true)
 }
 
 /// A recipe and the options that a hook of it was installed with.

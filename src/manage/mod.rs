@@ -6,6 +6,7 @@ mod fix;
 mod import;
 mod install;
 mod moving;
+mod permissions;
 mod planner;
 mod remove;
 mod scripts;
@@ -14,7 +15,8 @@ mod toggle;
 
 pub use custom::HookDraft;
 pub use fix::{FixScope, is_repairable};
-pub use install::{installed, layers_of, permission_rules, recommended};
+pub use install::{installed, layers_of, recommended};
+pub use permissions::deny_rules;
 pub use planner::group;
 pub use scripts::Language;
 pub use targets::{Target, read_only_reason};

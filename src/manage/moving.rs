@@ -4,17 +4,21 @@ use serde_json::Value;
 
 use super::planner::{Planner, add_group, has_handler};
 use super::targets::{self, Target};
-use super::{install, remove};
+use super::{install, remove, scripts};
 use crate::client::Hook;
 use crate::edit::pointer;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::recipes::call::CALL_FIELDS;
 use crate::settings::{Scope, SourceKind};
 use crate::text::{mentions, secrets};
 
 pub fn move_to(planner: &mut Planner, target: &Target, to: Scope) -> Result<String> {
     let (setup, path) = (planner.setup, planner.file(to)?);
-    let indices = target.writable(setup, |hook| setup.source_of(hook).path() != path)?;
+    let indices =
+        target.writable(setup, |hook| setup.source_of(hook).path() != path).map_err(|error| {
+            let hints = error.hints.iter().map(|hint| hint.replace("--scope", "--from")).collect();
+            Error { hints, ..error }
+        })?;
     let hooks: Vec<_> = indices.iter().map(|hook| &setup.hooks[*hook]).collect();
     let Some(first) = hooks.first() else {
         planner.plan.note(format!("It is in the {to} settings already."));
@@ -79,7 +83,13 @@ fn with_call(handler: &Value, call: &Value) -> Value {
 
 fn copy(planner: &mut Planner, hook: &Hook, to: Scope) -> Result<()> {
     let (setup, path) = (planner.setup, planner.file(to)?);
-    let (event, matcher, handler) = (&hook.event, hook.matcher.as_deref(), &hook.handler.0);
+    let mut handler = hook.handler.0.clone();
+    if let Some(command) = hook.handler.command()
+        && (setup.source_of(hook).kind, to) == (SourceKind::Local, Scope::Project)
+    {
+        handler["command"] = scripts::share(planner, command)?.into();
+    }
+    let (event, matcher, handler) = (&hook.event, hook.matcher.as_deref(), &handler);
     let group_at = targets::position(hook)?
         .parent()
         .and_then(|list| list.parent())
@@ -135,6 +145,7 @@ pub fn warn_if_committed(planner: &mut Planner, handler: &Value, scope: Scope) {
             "/Users/",
             ":\\",
             &planner.setup.place.home.to_string_lossy(),
+            &planner.setup.place.project_folder().to_string_lossy(),
         ],
     ) {
         planner.plan.warn("This hook names a path of your machine, which would be committed and which teammates do not have.");

@@ -12,7 +12,7 @@ use crate::edit::{Patch, Plan, pointer};
 use crate::error::{Error, Result};
 use crate::host::git::Repository;
 use crate::host::{files, paths};
-use crate::settings::{Document, LOCAL_SETTINGS, Scope};
+use crate::settings::{Document, LOCAL_SETTINGS, Planned, Scope};
 use crate::text::{among, sentence};
 
 /// The rules whose errors mean that a hook can never start.
@@ -21,7 +21,7 @@ const NEVER_FIRES: &str = "rule-as-matcher dead-matcher never-starts";
 pub struct Planner<'a> {
     pub setup: &'a Setup,
     pub plan: Plan,
-    force: bool,
+    pub force: bool,
     /// The hooks that are meant to fire afterwards: file, event and handler.
     expected: HashSet<(PathBuf, String, Value)>,
 }
@@ -84,18 +84,30 @@ impl<'a> Planner<'a> {
         if repository.ignores(path) {
             return Ok(());
         }
-        let relative =
-            paths::to_shell(&path.strip_prefix(&repository.root).unwrap_or(path).to_string_lossy());
         let line = if files::name(path) == LOCAL_SETTINGS {
             format!("**/.claude/{LOCAL_SETTINGS}")
         } else {
-            format!("/{relative}")
+            exclusion(&repository, path)
         };
         let list = self.document(&repository.exclude_file());
         let mut bytes = list.bytes.clone().unwrap_or_default();
         bytes.extend((bytes.last().is_some_and(|last| *last != b'\n')).then_some(b'\n'));
         bytes.extend(format!("{line}\n").bytes());
-        self.plan.put(&list, crate::settings::Planned { bytes: Some(bytes), mode: None })
+        self.plan.put(&list, Planned { bytes: Some(bytes), mode: None })
+    }
+
+    /// Takes back [`Self::keep_out_of_git`] for a file, or for the files of a folder.
+    pub fn show_to_git(&mut self, path: &Path) -> Result<()> {
+        let Some(repository) = Repository::around(path) else { return Ok(()) };
+        let (list, ours) =
+            (self.document(&repository.exclude_file()), exclusion(&repository, path));
+        let is_ours =
+            |line: &[u8]| paths::below(String::from_utf8_lossy(line).trim_end(), &ours).is_some();
+        let kept = |bytes: &Vec<u8>| {
+            let lines = bytes.split_inclusive(|byte| *byte == b'\n');
+            lines.filter(|line| !is_ours(line)).flatten().copied().collect()
+        };
+        self.plan.put(&list, Planned { bytes: list.bytes.as_ref().map(kept), mode: None })
     }
 
     pub fn finish(mut self) -> Result<Plan> {
@@ -176,6 +188,12 @@ impl<'a> Planner<'a> {
         }
         Ok(())
     }
+}
+
+/// The line of an ignore file that names one path.
+fn exclusion(repository: &Repository, path: &Path) -> String {
+    let relative = path.strip_prefix(&repository.root).unwrap_or(path);
+    format!("/{}", paths::to_shell(&relative.to_string_lossy()))
 }
 
 pub fn group(matcher: Option<&str>, handler: Value) -> Value {

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use super::planner::Planner;
 use super::targets::{self, Target};
-use super::{install, toggle};
-use crate::client::Inactive;
+use super::{install, permissions, toggle};
 use crate::edit::{Patch, history};
 use crate::error::Result;
 use crate::recipes::call;
@@ -19,25 +18,33 @@ pub fn remove(planner: &mut Planner, targets: &[Target]) -> Result<String> {
         .collect::<Result<Vec<_>>>()?
         .concat();
     take_out(planner, &hooks)?;
+    mention_scripts(planner, &hooks);
     Ok(format!("remove {}", targets::describe(planner.setup, &hooks)))
 }
 
 pub fn all_recipes(planner: &mut Planner, scope: Option<Scope>) -> Result<String> {
     let setup = planner.setup;
     let mut hooks = Vec::new();
-    for (index, hook) in
-        setup.hooks.iter().enumerate().filter(|(_, hook)| {
-            scope.is_none_or(|scope| setup.source_of(hook).kind == scope.into())
-        })
-    {
+    for (index, hook) in setup.hooks.iter().enumerate() {
+        if scope.is_some_and(|scope| setup.source_of(hook).kind != scope.into()) {
+            continue;
+        }
         match call::recognise(&hook.handler) {
             Some(_) if targets::read_only_reason(setup, hook).is_none() => hooks.push(index),
-            _ if hook.handler.text().contains("hookctl run") => planner.plan.warn(format!("The hook at {} also calls hookctl, and is left for you to change.", setup.location(hook))),
-            None if hook.is_disabled() => planner.plan.warn(format!("A hook of your own is disabled, and only hookctl has it: `hookctl enable {}` puts it back.", hook.id)),
+            _ if hook.handler.text().contains("hookctl run") => planner.plan.warn(format!(
+                "The hook at {} also calls hookctl, and is left for you to change.",
+                setup.location(hook)
+            )),
+            None if hook.is_disabled() => planner.plan.warn(format!(
+                "A hook of your own is disabled, and only hookctl has it: \
+                 `hookctl enable {}` puts it back.",
+                hook.id
+            )),
             _ => {}
         }
     }
     take_out(planner, &hooks)?;
+    mention_scripts(planner, &hooks);
     let mut elsewhere = history::files_with_recipes();
     elsewhere.retain(|path| setup.source_at(path).is_none());
     elsewhere.iter().for_each(|path| {
@@ -47,6 +54,18 @@ pub fn all_recipes(planner: &mut Planner, scope: Option<Scope>) -> Result<String
         ))
     });
     Ok("remove all recipes".into())
+}
+
+fn mention_scripts(planner: &mut Planner, hooks: &[usize]) {
+    for hook in hooks.iter().map(|hook| &planner.setup.hooks[*hook]) {
+        if let Some(name) = targets::recipe_name(hook)
+            && hook.handler.text().contains(&format!("/hooks/{name}"))
+        {
+            planner.plan.note(format!(
+                "The scripts of {name} stay in the hooks folder, in case you have changed them."
+            ));
+        }
+    }
 }
 
 /// Removes hooks from their files or from the disabled list, with the rules of a recipe that is gone.
@@ -75,27 +94,15 @@ pub(super) fn take_out(planner: &mut Planner, hooks: &[usize]) -> Result<()> {
                     && !leaving.contains(&index)
                     && targets::recipe_name(other).as_ref() == Some(&recipe.name)
             });
-            if let Some(rules) = install::permission_rules(&recipe, &options).filter(|_| !stays) {
-                install::remove_rules(&mut patch, rules)?;
-            }
-            if !recipe.scripts.is_empty() {
-                planner.plan.note(format!(
-                    "The scripts of {} stay in the hooks folder, in case you have changed them.",
-                    recipe.name
-                ));
+            if !stays {
+                permissions::replace(&mut patch, &permissions::deny_rules(&recipe, &options), &[])?;
             }
         }
         if patch.is_empty() || !patch.leaves_nothing() || !restore_absence(planner, &document)? {
             planner.plan.apply(patch)?;
         }
     }
-    let stored = hooks.iter().filter_map(|index| {
-        if let Some(Inactive::Disabled(stored)) = setup.hooks[*index].inactive {
-            Some(stored)
-        } else {
-            None
-        }
-    });
+    let stored = hooks.iter().filter_map(|index| setup.hooks[*index].stored_at());
     toggle::forget(planner, stored.collect())
 }
 

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use super::planner::Planner;
 use super::{HookDraft, custom};
 use crate::client::events::{self, ExitTwo};
+use crate::edit::history;
 use crate::error::{Error, Result};
+use crate::host::files;
 use crate::recipes::Recipe;
 use crate::recipes::call::Target;
 use crate::settings::{Planned, Scope, in_claude_folder};
+use crate::shell;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
@@ -40,16 +43,40 @@ fn write(planner: &mut Planner, path: &Path, text: &str, scope: Scope) -> Result
     if scope == Scope::Local && !document.exists() { planner.keep_out_of_git(path) } else { Ok(()) }
 }
 
+/// Whether a file is neither the recipe's text nor anything that hookctl wrote there.
+fn is_edited(planner: &Planner, path: &Path, text: &str) -> bool {
+    let now = &planner.document(path).bytes;
+    let mut changes = history::here(&planner.setup.place).flatten().flat_map(|it| it.changes());
+    now.as_ref().is_some_and(|now| now != text.as_bytes())
+        && !changes.any(|change| change.path == path && change.after.bytes == *now)
+}
+
+/// A local hook's command as the team can run it. The scripts that it names are shown to git.
+pub fn share(planner: &mut Planner, command: &str) -> Result<String> {
+    let (place, mut command) = (&planner.setup.place, command.to_owned());
+    let [local, project] = [Scope::Local, Scope::Project].map(|scope| Target::here(scope, place));
+    for path in files::entries(&place_of(planner, &project, "").0) {
+        let [(_, own), (_, shared)] =
+            [&local, &project].map(|target| place_of(planner, target, files::name(&path)));
+        if command.contains(&own) && shell::is_bare(files::name(&path)) {
+            command = command.replace(&own, &shared);
+            planner.show_to_git(&path)?;
+        }
+    }
+    Ok(command)
+}
+
 /// Plans a recipe's scripts, and returns the shell word for their folder.
 pub fn install(planner: &mut Planner, recipe: &Recipe, target: &Target) -> Result<String> {
     let (folder, word) = place_of(planner, target, &recipe.name);
     for script in &recipe.scripts {
-        write(
-            planner,
-            &folder.join(script.name()),
-            script.text.as_deref().unwrap_or_default(),
-            target.scope,
-        )?;
+        let (path, text) = (folder.join(script.name()), script.text.as_deref().unwrap_or_default());
+        if planner.force || !is_edited(planner, &path, text) {
+            write(planner, &path, text, target.scope)?;
+        } else {
+            let shown = planner.setup.place.show(&path);
+            planner.plan.warn(format!("{shown} has been edited and is kept; --force replaces it."));
+        }
     }
     Ok(word)
 }

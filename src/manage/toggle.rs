@@ -1,11 +1,14 @@
 //! `disable` takes a hook out of its file into hookctl's own list; `enable` puts it back as it was.
 
+use std::collections::HashSet;
+
 use json_patch::jsonptr::Pointer;
 use serde_json::{Value, json};
 
-use super::planner::{Planner, has_handler};
+use super::planner::Planner;
 use super::targets::{self, Target};
-use crate::client::{Hook, Inactive};
+use super::{install, permissions};
+use crate::client::{Hook, Setup};
 use crate::edit::{Patch, Placement, pointer};
 use crate::error::{Error, Result};
 use crate::settings::disabled::{self, DisabledHook, DisabledHooks};
@@ -68,30 +71,69 @@ fn chosen(planner: &mut Planner, targets: &[Target], are_disabled: bool) -> Resu
 }
 
 pub fn disable(planner: &mut Planner, targets: &[Target]) -> Result<String> {
-    let (setup, mut hooks) = (planner.setup, chosen(planner, targets, false)?);
-    let summary = format!("disable {}", targets::describe(setup, &hooks));
+    let (setup, indices) = (planner.setup, chosen(planner, targets, false)?);
+    let hooks: Vec<_> = indices.iter().map(|hook| &setup.hooks[*hook]).collect();
     let mut stored = store(planner)?.hooks.clone();
-    // From the end, so that no pointer is moved by an earlier removal.
-    hooks.sort_by_key(|hook| std::cmp::Reverse(setup.hooks[*hook].span.start));
-    for hook in hooks.iter().map(|hook| &setup.hooks[*hook]) {
-        let document = planner.document(setup.source_of(hook).path());
-        let mut patch = Patch::new(&document)?;
-        stored.push(cut(&mut patch, hook)?);
-        // The list is written first, so that an interruption cannot lose the hook.
-        save(planner, &stored)?;
-        planner.plan.apply(patch)?;
-        let is_twin = |other: &&Hook| {
-            other.inactive.is_none()
-                && other.event == hook.event
-                && other.handler.identity() == hook.handler.identity()
-                && hooks.iter().all(|index| setup.hooks[*index].id != other.id)
+    // An entry whose hook was put back by other means gives way to the new one.
+    let listed: HashSet<_> = setup.hooks.iter().filter_map(Hook::stored_at).collect();
+    let mut position = 0..;
+    stored.retain(|entry| {
+        let is_it = |hook: &&Hook| {
+            entry.is_from(setup.source_of(hook).path())
+                && setup.copies(hook.source, entry).any(|copy| copy.id == hook.id)
         };
-        setup.hooks.iter().find(is_twin).into_iter().for_each(|twin| {
-            planner.plan.warn(format!("The same hook at {} still runs.", setup.location(twin)))
-        });
+        position.next().is_some_and(|index| listed.contains(&index)) || !hooks.iter().any(is_it)
+    });
+    cut_all(planner, setup, hooks.clone(), &mut stored)?;
+    if !hooks.is_empty() {
+        save(planner, &stored)?;
     }
+    // The list is written first, so that an interruption cannot lose the hook.
     planner.plan.changes.sort_by_key(|change| setup.source_at(&change.path).is_some());
-    Ok(summary)
+    hooks.iter().for_each(|hook| warn_of_what_stays(planner, hook, &hooks));
+    Ok(format!("disable {}", targets::describe(setup, &indices)))
+}
+
+fn warn_of_what_stays(planner: &mut Planner, hook: &Hook, leaving: &[&Hook]) {
+    let setup = planner.setup;
+    let is_twin = |other: &&Hook| {
+        other.inactive.is_none()
+            && other.event == hook.event
+            && other.handler.identity() == hook.handler.identity()
+            && leaving.iter().all(|left| left.id != other.id)
+    };
+    if let Some(twin) = setup.hooks.iter().find(is_twin) {
+        planner.plan.warn(format!("The same hook at {} still runs.", setup.location(twin)));
+    }
+    if let Some((recipe, options)) = install::recipe_of(hook, setup.source_of(hook).kind)
+        && !permissions::deny_rules(&recipe, &options).is_empty()
+    {
+        planner.plan.warn(format!(
+            "Its rules under permissions.deny stay in force; `hookctl remove {}` takes them out.",
+            recipe.name
+        ));
+    }
+}
+
+/// Moves hooks of `setup`, which is the plan's result so far, to the end of `stored`.
+fn cut_all(
+    planner: &mut Planner,
+    setup: &Setup,
+    mut hooks: Vec<&Hook>,
+    stored: &mut Vec<DisabledHook>,
+) -> Result<()> {
+    // From the end, so that no pointer is moved by an earlier removal.
+    hooks.sort_by_key(|hook| std::cmp::Reverse(hook.span.start));
+    for (done, hook) in hooks.iter().enumerate() {
+        planner.patch(setup.source_of(hook).path(), |patch| {
+            let entry = cut(patch, hook)?;
+            let is_left = |copy: &&Hook| hooks[..=done].iter().all(|cut| cut.id != copy.id);
+            let copies_left = setup.copies(hook.source, &entry).filter(is_left).count();
+            stored.push(DisabledHook { copies_left, ..entry });
+            Ok(())
+        })?;
+    }
+    Ok(())
 }
 
 fn cut(patch: &mut Patch, hook: &Hook) -> Result<DisabledHook> {
@@ -127,6 +169,8 @@ fn cut(patch: &mut Patch, hook: &Hook) -> Result<DisabledHook> {
     group.insert("hooks".into(), json!([]));
     let stored = DisabledHook {
         file: patch.document.path.clone(),
+        project: disabled::project_of(&patch.document.path),
+        copies_left: 0,
         event: hook.event.clone(),
         group,
         handler: hook.handler.0.clone(),
@@ -145,28 +189,43 @@ fn cut(patch: &mut Patch, hook: &Hook) -> Result<DisabledHook> {
     patch.remove(&extent).map(|()| stored)
 }
 
+/// Each entry knows its place in the file as it then was. So the hooks that were disabled later go
+/// back first, and those that are to stay disabled are cut out again.
 pub fn enable(planner: &mut Planner, targets: &[Target]) -> Result<String> {
-    let (setup, hooks) = (planner.setup, chosen(planner, targets, true)?);
-    let mut stored = store(planner)?.hooks.clone();
-    // The last one out goes back first, so that each finds the file as it left it.
-    for hook in hooks.iter().rev().map(|hook| &setup.hooks[*hook]) {
-        let Some(Inactive::Disabled(index)) = hook.inactive else { continue };
-        let entry = stored.remove(index);
-        planner.patch(&entry.file, |patch| put_back(patch, &entry, &mut stored))?;
+    let (setup, indices) = (planner.setup, chosen(planner, targets, true)?);
+    let wanted: Vec<_> = indices.iter().map(|hook| &setup.hooks[*hook]).collect();
+    let is_in_the_way = |hook: &&Hook| {
+        wanted.iter().any(|it| it.source == hook.source && it.stored_at() <= hook.stored_at())
+    };
+    let (mut stored, mut staying) = (store(planner)?.hooks.clone(), Vec::new());
+    for hook in setup.hooks.iter().rev().filter(is_in_the_way) {
+        let Some(entry) = hook.stored_at().map(|index| stored.remove(index)) else { continue };
+        planner.patch(setup.source_of(hook).path(), |patch| put_back(patch, &entry))?;
+        staying.extend(wanted.iter().all(|it| it.id != hook.id).then_some((hook.source, entry)));
     }
-    if !hooks.is_empty() {
+    if !staying.is_empty() {
+        let (whole, mut taken) = (setup.reloaded(planner.plan.overlay()), HashSet::new());
+        let find = |(source, entry): &(usize, DisabledHook)| {
+            let source = whole.source_at(setup.sources[*source].path())?;
+            whole.copies(source, entry).find(|copy| taken.insert(&copy.id))
+        };
+        let again: Option<_> = staying.iter().map(find).collect();
+        let lost = || {
+            Error::refused("this file's other disabled hooks no longer fit into it")
+                .hint("`hookctl doctor` says what is wrong with it")
+        };
+        cut_all(planner, &whole, again.ok_or_else(lost)?, &mut stored)?;
+    }
+    if !wanted.is_empty() {
         save(planner, &stored)?;
     }
-    Ok(format!("enable {}", targets::describe(setup, &hooks)))
+    Ok(format!("enable {}", targets::describe(setup, &indices)))
 }
 
-fn put_back(patch: &mut Patch, entry: &DisabledHook, others: &mut [DisabledHook]) -> Result<()> {
+fn put_back(patch: &mut Patch, entry: &DisabledHook) -> Result<()> {
     let DisabledHook {
         event, handler, positions: [event_at, group_at, handler_at], cut_level, ..
     } = entry;
-    if has_handler(patch, event, entry.group.get("matcher").and_then(Value::as_str), handler) {
-        return Ok(());
-    }
     let mut group = Value::from(entry.group.clone());
     group["hooks"] = json!([handler]);
     let list = pointer(["hooks", event]);
@@ -205,16 +264,6 @@ fn put_back(patch: &mut Patch, entry: &DisabledHook, others: &mut [DisabledHook]
             &list.with_trailing_token(home).with_trailing_token("hooks").with_trailing_token(index),
             handler.clone(),
         );
-    }
-    // A neighbour that was cut out with this group will find the group there again.
-    for neighbour in others.iter_mut().filter(|other| {
-        *cut_level == 2
-            && other.cut_level < 2
-            && (&other.file, &other.event, &other.group, other.positions[1])
-                == (&entry.file, event, &entry.group, *group_at)
-    }) {
-        (neighbour.cut_level, neighbour.text) = (2, String::new());
-        neighbour.positions[2] = usize::from(*handler_at == 0);
     }
     match groups.map(Vec::len) {
         Some(count) => add(patch, 1, &list.with_trailing_token((*group_at).min(count)), group),

@@ -64,7 +64,7 @@ pub fn find(name: &str) -> Result<Recipe> {
         built_in_names().map(str::to_owned).chain(own.iter().map(|path| stem(path))).collect();
     let hint = match text::closest(name, names.iter().map(String::as_str)) {
         Some(near) => format!("did you mean {near}?"),
-        None => format!("the recipes are {}", names.join(", ")),
+        None => format!("the recipes are {}; name any other by its file's path", names.join(", ")),
     };
     Err(Error::usage(format!("there is no recipe called {name}")).hint(hint))
 }

@@ -1,13 +1,13 @@
 //! The hooks that `disable` took out. The client has no way to keep them in the file itself.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Document, Overlay};
 use crate::error::{Error, Result};
-use crate::host::folders;
+use crate::host::{files, folders};
 
 pub const VERSION: u32 = 1;
 
@@ -15,6 +15,8 @@ pub const VERSION: u32 = 1;
 pub struct DisabledHook {
     /// The settings file that it came from.
     pub file: PathBuf,
+    /// That file's project folder, by which it is known after a rename.
+    pub project: Option<files::Identity>,
     pub event: String,
     /// The group's own fields, such as its matcher.
     pub group: Map<String, Value>,
@@ -25,6 +27,28 @@ pub struct DisabledHook {
     pub cut_level: u8,
     /// The text that was cut out.
     pub text: String,
+    /// How many copies of it stayed in the file. With more, someone else has put it back.
+    #[serde(default)]
+    pub copies_left: usize,
+}
+
+pub fn project_of(file: &Path) -> Option<files::Identity> {
+    files::identity(file.parent()?.parent()?)
+}
+
+impl DisabledHook {
+    pub fn matcher(&self) -> Option<&str> {
+        self.group.get("matcher")?.as_str()
+    }
+
+    pub fn is_from(&self, file: &Path) -> bool {
+        let is_renamed = || {
+            self.file.file_name() == file.file_name()
+                && self.project.is_some_and(|project| project_of(file) == Some(project))
+                && !self.file.exists()
+        };
+        self.file == file || is_renamed()
+    }
 }
 
 #[derive(Deserialize)]

@@ -158,6 +158,10 @@ impl Document {
             Some('"' | '{') if reported.starts_with("expected `,`") => {
                 "a comma is missing before this"
             }
+            Some(_) if reported.starts_with("expected `,`") && before.ends_with('"') => {
+                at -= 1;
+                "a double quote inside a string needs a backslash before it"
+            }
             _ => reported.split(" at line").next().unwrap_or_default(),
         };
         Fault::Syntax { message: message.into(), at }

@@ -6,7 +6,7 @@ use json_patch::jsonptr::PointerBuf;
 use serde_json::Value;
 
 use super::json::Node;
-use super::{Overlay, Place, Source, SourceKind};
+use super::{Overlay, Place, Source, SourceKind, Unread};
 use crate::host::files;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -100,6 +100,12 @@ fn sources(plugin: Plugin, entry: Option<Source>) -> Vec<Source> {
                 .filter(|source| source.document.exists()),
         );
         sources.extend(Some(manifest).filter(has_events));
+    }
+    if sources.is_empty() {
+        let misplaced =
+            [".claude-plugin/hooks.json", ".claude-plugin/hooks/hooks.json", "hooks.json"];
+        let found = misplaced.iter().map(|path| read(&plugin.root.join(path))).filter(has_events);
+        sources.extend(found.map(|source| Source { unread: Some(Unread::Never), ..source }));
     }
     sources.extend(
         super::frontmatter::sources(&plugin.root)

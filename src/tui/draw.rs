@@ -127,6 +127,7 @@ fn draw_footer(frame: &mut Frame, area: Rect, app: &mut App) {
     } else {
         true
     };
+    let is_futile = matches!(&app.modal, Some(Modal::Preview(preview)) if preview.is_futile());
     let contexts = app.contexts();
     let is_welcome = app.modal.is_none() && app.tab == Tab::Hooks && app.selected().is_none();
     let mut hints: Vec<(&str, &str)> = Vec::new();
@@ -134,6 +135,7 @@ fn draw_footer(frame: &mut Frame, area: Rect, app: &mut App) {
         let key = binding.keys.split(' ').next().unwrap_or_default();
         let applies = match binding.action {
             Action::NextScope(_) => has_scope,
+            Action::Confirm if is_futile => false,
             Action::Fix
             | Action::Toggle
             | Action::Remove

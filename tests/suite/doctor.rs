@@ -156,3 +156,14 @@ fn a_missing_formatter_is_reported_by_add_and_doctor() {
     assert!(sandbox.ok("add format").contains("format needs prettier here"));
     assert_eq!(errors(&sandbox), ["recipe-needs"]);
 }
+
+#[test]
+fn a_repaired_guard_still_sees_a_command_of_several_lines() {
+    let sandbox = Sandbox::new();
+    let guard =
+        r#"echo "$CLAUDE_TOOL_INPUT" | hookctl run field command | grep -q x && exit 2; true"#;
+    sandbox.write_json(USER, &one_hook("PreToolUse", "Bash", guard));
+    sandbox.ok("doctor --fix");
+    let tried = sandbox.json(r#"test PreToolUse Bash --input '{"command": "a\nx"}'"#);
+    assert_eq!(tried["verdict"], "blocked", "{tried}");
+}

@@ -64,22 +64,87 @@ fn a_disabled_hook_stays_in_the_tree_and_comes_back_as_it_was() {
         sandbox.ok(&format!("enable {id}"));
         assert_eq!(sandbox.read(PROJECT), fixture("settings/team.json"));
     }
-    let original = sandbox.read_json(PROJECT);
-    for args in [
-        format!("disable {first} {done}"),
-        format!("disable {second}"),
-        format!("enable {first}"),
-        format!("enable {second} {done}"),
-    ] {
-        sandbox.ok(&args);
-    }
-    let mut handlers = column(&sandbox.json("list")["hooks"], "command");
-    handlers.sort();
-    assert_eq!(
-        (handlers, &sandbox.read_json(PROJECT)["env"]),
-        (["mark done", "mark first", "mark second"].map(String::from).into(), &original["env"])
-    );
     assert_eq!(sandbox.mode("home/.local/share/hookctl/disabled.json"), 0o600);
+}
+
+#[test]
+fn hooks_disabled_and_enabled_in_any_order_leave_the_same_bytes() {
+    let group = |words: &str| {
+        let hook = |word| json!({"type": "command", "command": format!("mark {word}")});
+        json!({"hooks": words.split(' ').map(hook).collect::<Vec<_>>()})
+    };
+    let hooks = json!({"Stop": [group("a b c"), group("d"), group("e")], "SessionEnd": [group("f g")], "Setup": [group("h")]});
+    for seed in 0..6 {
+        let (sandbox, rng) = (Sandbox::new(), &mut fastrand::Rng::with_seed(seed));
+        sandbox.write_json(LOCAL, &json!({"hooks": hooks}));
+        let (original, mut off) = (sandbox.read(LOCAL), Vec::new());
+        let ids = column(&sandbox.json("list")["hooks"], "id");
+        for _ in 0..20 {
+            let id = rng.choice(&ids).unwrap();
+            let was_off = off.iter().position(|other| *other == id).map(|at| off.remove(at));
+            sandbox.ok(&format!("{} {id}", if was_off.is_some() { "enable" } else { "disable" }));
+            off.extend(was_off.is_none().then_some(id));
+        }
+        rng.shuffle(&mut off);
+        off.iter().for_each(|id| drop(sandbox.ok(&format!("enable {id}"))));
+        assert_eq!(sandbox.read(LOCAL), original, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_disabled_hook_follows_a_checkout_and_a_renamed_project() {
+    let mut sandbox = team();
+    let id = sandbox.id_of("mark done");
+    let statuses = |sandbox: &Sandbox| column(&sandbox.json("list")["hooks"], "status");
+    for _ in 0..2 {
+        sandbox.write(PROJECT, fixture("settings/team.json"));
+        assert_eq!(statuses(&sandbox), ["ok"; 3]);
+        sandbox.ok(&format!("disable {id}"));
+        assert_eq!(statuses(&sandbox), ["ok", "ok", "disabled"]);
+    }
+    sandbox.sh("mv ../project ../renamed");
+    sandbox.start = sandbox.path("renamed");
+    sandbox.ok(&format!("enable {id}"));
+    assert_eq!(sandbox.read("renamed/.claude/settings.json"), fixture("settings/team.json"));
+}
+
+#[test]
+fn headers_are_changed_one_by_one() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add --event Stop --url https://example.com --header A=1 --header B=2");
+    sandbox.ok(&format!("edit {} --header B=3", sandbox.id_of("example")));
+    let hook = &sandbox.read_json(LOCAL)["hooks"]["Stop"][0]["hooks"][0];
+    assert_eq!(hook["headers"], json!({"A": "1", "B": "3"}));
+    assert_eq!(sandbox.run(&format!("edit {} --unset nothing", sandbox.id_of("example"))).code, 2);
+}
+
+#[test]
+fn read_rules_follow_the_options() {
+    let sandbox = Sandbox::new();
+    let rules = || sandbox.read_json(LOCAL)["permissions"]["deny"].to_string();
+    sandbox.ok("add protect-files");
+    sandbox.ok("add protect-files --set allow=web/.env.local");
+    assert!(rules().matches("/.env)").count() == 1 && !rules().contains("/.env.local"));
+    assert!(sandbox.ok("disable protect-files --dry-run").contains("stay in force"));
+    sandbox.ok("add protect-files --set off=env-file");
+    assert_eq!(rules(), "null");
+}
+
+#[test]
+fn the_manuals_recipe_works_keeps_an_edit_and_moves_to_the_team() {
+    let sandbox = Sandbox::new();
+    let page = include_str!("../../docs/writing-recipes.md");
+    sandbox.write("no-todo.toml", &page.split("```").nth(1).unwrap()["toml".len()..]);
+    sandbox.script("bin/jq", "cat");
+    sandbox.ok("add @ROOT@/no-todo.toml");
+    sandbox.sh("echo '# mine' >> .claude/hooks/no-todo/no-todo.sh");
+    assert!(sandbox.ok("add @ROOT@/no-todo.toml --set word=FIXME").contains("is kept"));
+    sandbox.ok("move no-todo --to project");
+    assert!(sandbox.read("project/.claude/hooks/no-todo/no-todo.sh").ends_with("# mine\n"));
+    assert!(sandbox.read(PROJECT).contains("$CLAUDE_PROJECT_DIR"));
+    assert!(sandbox.sh("git status --short --untracked-files=all").contains("no-todo.sh"));
+    let tried = sandbox.json(r#"test PreToolUse Write --yes --input '{"content": "FIXME"}'"#);
+    assert_eq!(tried["verdict"], "blocked");
 }
 
 #[test]

@@ -167,6 +167,33 @@ fn a_killed_move_never_loses_the_hook_or_breaks_a_file() {
 }
 
 #[test]
+fn after_a_kill_history_agrees_with_the_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER, "{}");
+    let interrupt = || {
+        sandbox.sh("cd ~/.local/state/hookctl/history; for entry in *; do mv $entry ${entry%.*}.pending; done")
+    };
+    sandbox.ok("add notify --scope user");
+    interrupt();
+    assert!(sandbox.ok("history").contains("add notify"));
+    sandbox.write(USER, "{}");
+    assert!(!sandbox.ok("history").contains("add notify"));
+    sandbox.ok("add audit-log --scope user");
+    interrupt();
+    sandbox.ok("undo");
+    assert_eq!(sandbox.read(USER), "{}");
+    sandbox.refused("undo", "nothing to undo");
+}
+
+#[test]
+fn undo_refuses_to_drop_or_leave_a_hook_that_was_edited_since() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add --event Stop --command 'mark a'");
+    sandbox.write(LOCAL, sandbox.read(LOCAL).replace("\"mark a\"", "\"mark a\", \"timeout\": 5"));
+    sandbox.refused("undo", "was edited after hookctl changed it");
+}
+
+#[test]
 fn history_is_private_and_bounded_and_diffs_mask_secrets() {
     let sandbox = Sandbox::new();
     sandbox.write(LOCAL, r#"{"env": {"A": "hunter2"}}"#);

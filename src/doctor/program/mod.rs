@@ -335,7 +335,12 @@ impl Program {
     }
 
     pub fn reads_payload(&self) -> bool {
-        self.calls().any(|(index, _)| self.reads_stdin(index)) || self.mentions(&["stdin"])
+        let names_it = |line: &str| !line.trim_start().starts_with('#') && line.contains("stdin");
+        let is_foreign = |unit| self.foreign.iter().any(|code| code.site(0..0).unit == unit);
+        let mut others = self.texts().filter(|(unit, _)| *unit == 0 || !is_foreign(*unit));
+        self.calls().any(|(index, _)| self.reads_stdin(index))
+            || self.foreign.iter().any(Foreign::reads_stdin)
+            || others.any(|(_, text)| text.lines().any(names_it))
     }
 }
 

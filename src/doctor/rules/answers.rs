@@ -48,6 +48,23 @@ fn printed(call: &Call) -> Option<String> {
     }
 }
 
+fn right_shape(event: &str) -> String {
+    let specific = |fields: &str| {
+        format!(r#"{{"hookSpecificOutput": {{"hookEventName": "{event}", {fields}}}}}"#)
+    };
+    let shape = match event {
+        "PreToolUse" => {
+            specific(r#""permissionDecision": "deny", "permissionDecisionReason": "…""#)
+        }
+        "PermissionRequest" => specific(r#""decision": {"behavior": "deny"}"#),
+        _ => format!(
+            r#"{{"decision": "block", "reason": "…"}}, or {}"#,
+            specific(r#""additionalContext": "…""#)
+        ),
+    };
+    format!("print {shape}")
+}
+
 fn wrong_answer(exam: &Exam) -> Vec<Finding> {
     let program = &exam.program;
     let finding = |site: &Site, is_broken: bool, cause: String, advice: &str| {
@@ -60,11 +77,7 @@ fn wrong_answer(exam: &Exam) -> Vec<Finding> {
             .so(consequence)
             .fix(advice)
     };
-    let shape = match exam.event.name {
-        "PreToolUse" => r#"print {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "…"}}"#.to_owned(),
-        "PermissionRequest" => r#"print {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny"}}}"#.to_owned(),
-        name => format!(r#"print {{"decision": "block", "reason": "…"}}, or {{"hookSpecificOutput": {{"hookEventName": "{name}", "additionalContext": "…"}}}}"#),
-    };
+    let shape = right_shape(exam.event.name);
     let exits_two = program.exits_with(2);
     let to_client = |call: &Call| !call.frame.captured && !call.frame.to_stderr;
     let in_shell =

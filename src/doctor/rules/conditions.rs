@@ -155,7 +155,7 @@ fn dead_condition(exam: &Exam) -> Vec<Finding> {
         finding
             .so(format!("the hook never runs for {other}"))
             .fix(format!("add a copy of the handler with `{added}`"))
-            .repaired(false, copies(&[rule.into(), added])),
+            .repaired(true, copies(&[rule.into(), added])),
     ]
 }
 

@@ -199,8 +199,8 @@ fn changed_fields(setup: &Setup, earlier: usize, later: usize) -> Vec<&'static s
         .collect()
 }
 
-fn removal(setup: &Setup, earlier: usize, later: usize) -> String {
-    let removable = [later, earlier]
+fn removal(setup: &Setup, better: usize, spare: usize) -> String {
+    let removable = [spare, better]
         .into_iter()
         .map(|hook| &setup.hooks[hook])
         .find(|hook| setup.source_of(hook).kind.scope().is_some());
@@ -245,7 +245,10 @@ fn overriding(setup: &Setup, facts: &[Facts]) -> Vec<Finding> {
         Some(
             finding(setup, Severity::error_if(harm.is_some()), (earlier, later), message)
                 .so(consequence)
-                .fix(removal(setup, earlier, later)),
+                .fix(match old.is_async() {
+                    true => removal(setup, later, earlier),
+                    false => removal(setup, earlier, later),
+                }),
         )
     };
     merged_pairs(setup).into_iter().filter_map(finding).collect()
@@ -297,7 +300,7 @@ fn runs_twice(setup: &Setup, facts: &[Facts]) -> Vec<Finding> {
         };
         let consequence = match shared {
             Some(Job::Runs(_)) => {
-                "Claude Code merges only commands that are the same to the letter, and keeps a plugin's and a managed one apart"
+                "Claude Code merges only commands that are the same to the letter, and no plugin's or policy's"
             }
             _ => "they start together and do the same work",
         };

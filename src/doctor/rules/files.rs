@@ -66,8 +66,7 @@ pub(super) fn from_flaws(
     }
     let finding = |(source, index, flaw): (usize, usize, &Flaw)| {
         let (own, bystanders) = lost.remove(&(source, index)).unwrap_or_default();
-        let stops_client = setup.sources[source].kind == SourceKind::Managed
-            && setup.client >= crate::client::version::BAD_POLICY_STOPS_CLIENT;
+        let stops_client = setup.sources[source].kind == SourceKind::Managed && setup.stops_client;
         let consequence = match (flaw.voids, bystanders.as_slice()) {
             (false, _) if own.len() > 1 => {
                 format!("Claude Code silently drops these {} hooks", own.len())
@@ -144,6 +143,10 @@ fn unreadable(setup: &Setup) -> Vec<Finding> {
             );
         }
     }
+    if let Some(error) = setup.disabled.as_ref().err().filter(|_| !setup.place.committed_only) {
+        let finding = Finding::new(Severity::Warning, Spot::new(0, 0..0), &error.message);
+        findings.push(finding.so("none can be shown or enabled").fix(error.hints.join("; ")));
+    }
     findings
 }
 
@@ -162,7 +165,7 @@ fn invalid_json(setup: &Setup) -> Vec<Finding> {
             };
             match crate::settings::mend::mend(&document.text) {
                 Some(mended) if mended.drops_text => finding
-                    .fix("remove the comments and whatever else is not JSON")
+                    .fix("make it strict JSON: no comments or code fences, and each backslash doubled")
                     .repaired(false, Action::Rewrite(mended.text)),
                 Some(mended) => finding
                     .fix("correct the punctuation")

@@ -153,6 +153,9 @@ fn loads_any(setup: &Setup, kind: SourceKind) -> bool {
 
 fn unread_file(setup: &Setup) -> Vec<Finding> {
     unread(setup, |finding, source, why| {
+        if source.plugin.is_some() {
+            return Some(finding.fix("move the file to hooks/hooks.json at the top of the plugin"));
+        }
         let is_plugin_root =
             source.path().ancestors().take(4).any(|folder| folder.join(".claude-plugin").is_dir())
                 && files::name(source.path()) == "hooks.json";

@@ -28,6 +28,8 @@ pub static RULES: &[Rule] = &[
 
 pub(super) const NEVER: &str = "the hook never runs";
 
+const CHOOSE_FILES_WITH_IF: &str = r#"a matcher sees only the tool's name: write "Edit|Write", and choose files with "if": "Edit(*.py)""#;
+
 pub(super) fn new_matcher(exam: &Exam, matcher: &str) -> Option<Action> {
     exam.group().map(|(group, _)| Action::set(group.with_trailing_token("matcher"), matcher))
 }
@@ -95,10 +97,11 @@ fn dead_matcher(exam: &Exam) -> Vec<Finding> {
     let error =
         |message: String| Finding::new(Severity::Error, exam.matcher_spot(), message).so(NEVER);
     let by_path = || {
-        match exam.event.is_about_a_tool() && written.contains('.') {
-        true => "a matcher sees only the tool's name: write \"Edit|Write\", and choose files with \"if\": \"Edit(*.py)\"".to_owned(),
-        false => format!("write one of {}, or leave it out", exam.event.subjects().iter().take(7).copied().collect::<Vec<_>>().join(", ")),
-    }
+        if exam.event.is_about_a_tool() && written.contains('.') {
+            return CHOOSE_FILES_WITH_IF.to_owned();
+        }
+        let subjects: Vec<_> = exam.event.subjects().into_iter().take(7).collect();
+        format!("write one of {}, or leave it out", subjects.join(", "))
     };
     if exam.hook.inactive.is_some()
         && exam.group().is_some_and(|(_, group)| {
@@ -245,9 +248,11 @@ fn dead_names(exam: &Exam, names: &[String]) -> Option<Finding> {
         }));
     };
     // A list that gains a pattern becomes one, and a pattern matches anywhere in a name.
-    let is_safe =
-        is_misspelt && dead.len() == 1 && (names.len() == 1 || !name.starts_with("mcp__"))
-            || **name == "MultiEdit";
+    let only_case_differs =
+        dead.iter().all(|name| meant(name).is_some_and(|meant| meant.eq_ignore_ascii_case(name)));
+    let is_safe = only_case_differs
+        || is_misspelt && dead.len() == 1 && (names.len() == 1 || !name.starts_with("mcp__"))
+        || **name == "MultiEdit";
     let corrected = corrected.join("|");
     Some(
         finding
@@ -295,9 +300,12 @@ fn loose_matcher(exam: &Exam) -> Vec<Finding> {
         .so("the hook runs for every call");
         return vec![finding.fix("list names with one bar between them, such as `Edit|Write`")];
     }
-    let tool = written.strip_suffix(":*").filter(|tool| tools::exists(tool));
-    let finding = |tool| {
-        finding(Severity::Warning, format!("the matcher `{written}` is read as a regular expression, and `:*` means nothing in it")).so(format!("the hook runs for every {tool} call"))
+    let Some(tool) = written.strip_suffix(":*").filter(|tool| tools::exists(tool)) else {
+        return Vec::new();
     };
-    tool.map(|tool| finding(tool).fix(format!("write `{tool}`"))).into_iter().collect()
+    let message = format!(
+        "the matcher `{written}` is read as a regular expression, and `:*` means nothing in it"
+    );
+    let finding = finding(Severity::Warning, message);
+    vec![finding.so(format!("the hook runs for every {tool} call")).fix(format!("write `{tool}`"))]
 }

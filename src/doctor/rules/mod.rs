@@ -17,6 +17,7 @@ mod refusing;
 mod scripts;
 mod shape;
 mod shell_syntax;
+mod variable_repair;
 mod variables;
 
 pub use duplicates::is_about_duplicates;

@@ -215,6 +215,15 @@ fn invented_field(exam: &Exam) -> Vec<Finding> {
             )
         });
         let is_same_field = text::letters(&meant).ends_with(&text::letters(paths[0].last()?));
+        let mut having = tools::names().filter_map(tools::named);
+        if let ["tool_input", key] = paths[0][..]
+            && let Some(tool) =
+                having.find(|tool| among(key, "file_path command") && tool.has_field(key))
+        {
+            let advice =
+                format!("match a tool that has it, such as {}, or read `.{meant}`", tool.name);
+            return Some(finding.fix(advice));
+        }
         Some(finding.fix(format!("read `.{meant}`")).repaired(is_same_field, repair))
     };
     reads.iter().filter_map(finding).collect()

@@ -80,7 +80,7 @@ fn personal(exam: &Exam) -> Vec<Finding> {
     let finding = |launch: &Launch| {
         let is_spelt_out = launch.arg.raw().trim_start_matches(['"', '\'']).starts_with('/')
             && call(exam, launch).site.unit == 0
-            && exam.command().contains(&launch.arg.text);
+            && exam.command().replace(['"', '\''], "").contains(&launch.arg.text);
         let inside = paths::below(&launch.path, &paths::of(&place.start));
         (is_spelt_out
             && (inside.is_some() || paths::native(&launch.path).starts_with(&place.home)))

@@ -238,7 +238,7 @@ fn not_installed(exam: &Exam, site: &Site, name: &str, severity: Severity) -> Fi
     let consequence = if exam.event.fails_closed {
         "the hook cannot do its check, and the call goes ahead"
     } else {
-        "this step fails each time"
+        "this step fails whenever it is reached"
     };
     Finding::new(
         severity,

@@ -118,8 +118,17 @@ fn needs(exam: &Exam) -> Vec<Finding> {
         );
         finding.so("that part of its work is not done").fix(shortfall.remedy)
     };
+    let secrets = recipe.options.iter().filter(|option| option.secret);
+    let variables = secrets.filter_map(|option| options.text(option.name())?.strip_prefix("env:"));
+    let unset = variables.filter(|name| exam.setup.variable(name).is_none());
+    let unset = unset.map(|name| runtime::Shortfall {
+        is_total: false,
+        cause: format!("{} reads ${name}, which is not set here", recipe.name),
+        remedy: "set it in your shell, or under `env` in a personal layer".into(),
+    });
     runtime::shortfalls(&recipe.name, &options, exam.setup.place.project_folder())
         .into_iter()
+        .chain(unset)
         .map(finding)
         .collect()
 }

@@ -58,6 +58,9 @@ const REFUSING: &[&str] = &[
     "must ",
     "no ",
 ];
+const ADVISING: &[&str] = &["tip:", "hint:", "note:", "warning:", "remind", "consider", "fyi"];
+/// What a hook says when it hands a check's results to the model.
+const FEEDBACK: &[&str] = &["fix", "lint", "test", "type err", "compil"];
 const TROUBLE: &[&str] = &[
     "not found",
     "not installed",
@@ -114,16 +117,18 @@ fn async_guard(exam: &Exam) -> Vec<Finding> {
     );
     // Waking the model with exit status 2 is what `asyncRewake` is for, except before a call.
     let field = if handler.0["asyncRewake"] == true { "asyncRewake" } else { "async" };
-    let overrides_a_guard = || {
+    // The rules about copies say which of the two wins.
+    let has_waiting_copy = || {
         exam.twins().any(|twin| {
             twin.event == exam.hook.event
-                && twin.source < exam.hook.source
+                && twin.source != exam.hook.source
+                && twin.inactive.is_none()
                 && !twin.handler.is_async()
                 && twin.handler.identity() == handler.identity()
         })
     };
     if !handler.is_async()
-        || overrides_a_guard()
+        || has_waiting_copy()
         || !is_guard
         || !can_block(exam)
         || (field == "asyncRewake" && !exam.event.fails_closed)
@@ -160,8 +165,8 @@ fn exit_one(exam: &Exam) -> Vec<Finding> {
             && call
                 .frame
                 .branches
-                .last()
-                .is_some_and(|branch| branch.kind == crate::shell::trace::BranchKind::Trap)
+                .iter()
+                .any(|branch| branch.kind == crate::shell::trace::BranchKind::Trap)
     });
     let finding = |(index, site, said): (usize, Site, String)| {
         let call = &program.trace.calls[index];
@@ -176,7 +181,7 @@ fn exit_one(exam: &Exam) -> Vec<Finding> {
             said.contains("block") && !program.answers_in_json()
         } else {
             says_refusal
-                || is_only_way
+                || is_only_way && !mentions(&said, ADVISING)
                 || exam.event.exit_two == ExitTwo::Continues && said.contains("fail")
         };
         (program.trace.deciding.contains(&index)
@@ -218,10 +223,21 @@ fn swallowed(exam: &Exam) -> Vec<Finding> {
         .into_iter()
         .find(|ending| command.ends_with(ending));
     let (site, cause, advice) = match ending {
-        Some(ending) => (Site { unit: 0, at: command.len() - ending.len()..command.len() }, format!("`{ending}` turns the guard's exit status 2 into 0"), format!("remove `{ending}`")),
-        None => (site, "this exit status 2 never becomes the hook's: a pipe, a subshell or a later command replaces it".into(), "let the hook itself end with that status".into()),
+        Some(ending) => (
+            Site { unit: 0, at: command.len() - ending.len()..command.len() },
+            format!("`{ending}` turns the guard's exit status 2 into 0"),
+            format!("remove `{ending}`"),
+        ),
+        None => (
+            site,
+            "this exit status 2 never becomes the hook's: a pipe, a subshell or a later command \
+             replaces it"
+                .into(),
+            "let the hook itself end with that status".into(),
+        ),
     };
-    let repair = ending.and_then(|ending| {
+    // After `test && …`, the ending also hides the test's own failure.
+    let repair = ending.filter(|_| !command.contains("&& (")).and_then(|ending| {
         exam.new_command(command[..command.len() - ending.len()].trim_end().into())
     });
     vec![
@@ -294,7 +310,9 @@ fn cannot_block(exam: &Exam) -> Vec<Finding> {
     let finding = |(index, site, said): (usize, Site, String)| {
         let means_to_block = mentions(&said, &REFUSING[..11]);
         let (is_broken, advice) = match (exam.event.exit_two, exam.event.name) {
-            (ExitTwo::TellsModel, _) if means_to_block => (true, "move the hook to PreToolUse"),
+            (ExitTwo::TellsModel, _) if means_to_block && !mentions(&said, FEEDBACK) => {
+                (true, "move the hook to PreToolUse")
+            }
             (ExitTwo::Nothing, "PermissionRequest") => (
                 true,
                 "move the hook to PreToolUse, or answer in JSON with decision.behavior \"deny\"",
@@ -329,6 +347,7 @@ fn stop_loop(exam: &Exam) -> Vec<Finding> {
         || !sends_back
         || exam.hook.handler.is_async()
         || program.mentions(&["stop_hook_active"])
+        || (program.mentions(&["hook_event_name"]) && !program.mentions(&["Stop"]))
     {
         return Vec::new();
     }

@@ -111,7 +111,15 @@ fn missing(exam: &Exam) -> Vec<Finding> {
             .find("/.claude/")
             .map(|at| &launch.path[at..])
             .filter(|rest| disk.exists(&format!("{start}{rest}")));
-        let anchored = in_project.map(|rest| format!("{PROJECT}{}", shell::quote(rest)));
+        let plugin = exam.setup.source_of(exam.hook).plugin.as_ref();
+        let bases = plugin.map(|plugin| (&plugin.root, "\"${CLAUDE_PLUGIN_ROOT}\""));
+        let mut bases = bases.into_iter().chain([(&place.home, "\"$HOME\"")]);
+        let elsewhere = paths::below(&launch.path, &start).and_then(|rest| {
+            let (_, word) = bases.find(|(base, _)| base.join(rest).is_file())?;
+            Some(format!("{word}/{}", shell::quote(rest)))
+        });
+        let anchored =
+            in_project.map(|rest| format!("{PROJECT}{}", shell::quote(rest))).or(elsewhere);
         let repair = anchored
             .as_ref()
             .and_then(|new| exam.new_word(&site(exam, launch), launch.arg.raw(), new));
@@ -281,6 +289,11 @@ fn interpreter(exam: &Exam) -> Vec<Finding> {
         }
         let Some((words, name)) = script.shebang().zip(script.interpreter()) else {
             let finding = error(format!("{shown} has no #! line, so nothing says how to run it"));
+            // The shell then reads it, and meets a syntax error.
+            let finding = match exam.program.is_exec_form {
+                true => finding,
+                false => finding.so(super::shell_syntax::status_two(exam)),
+            };
             let needs_one =
                 language.map(|(_, name)| name).or(exam.program.is_exec_form.then_some("sh"));
             return needs_one

@@ -322,11 +322,13 @@ fn unknown_event(setup: &Setup) -> Vec<Finding> {
                 let groups = normalised_groups(value).into_iter().map(narrowed).collect();
                 moved(&flaw.pointer, Map::from_iter([(event.name.into(), groups)]), hooks_at)
             });
-            let narrowing =
+            let mut narrowing =
                 matcher.map_or(String::new(), |matcher| format!(" with the matcher `{matcher}`"));
+            let is_about_commits = text::letters(&key).ends_with("commit");
+            narrowing.extend(is_about_commits.then_some(r#", and "if": "Bash(git commit *)""#));
             finding
                 .fix(format!("write {}{narrowing}", event.name))
-                .repaired(is_same_word && matcher.is_none(), repair)
+                .repaired(is_same_word && matcher.is_none(), repair.filter(|_| !is_about_commits))
         },
     )
 }

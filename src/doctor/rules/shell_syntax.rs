@@ -7,7 +7,7 @@ use crate::doctor::{Action, Edit, Exam, Finding, Severity};
 use crate::shell::syntax::{Command, Node, Part};
 use crate::shell::trace::{self, Site, UNKNOWN};
 use crate::shell::{self, ParseError};
-use crate::text::among;
+use crate::text::{self, among};
 
 pub static RULES: &[Rule] = &[
     rule(
@@ -192,7 +192,9 @@ fn bashism(tree: &Node, text: &str) -> Option<(String, Range<usize>)> {
             let in_part = |part: &Part| match part {
                 Part::Process(_) => Some("<( )".to_owned()),
                 Part::Variable { name, .. }
-                    if name.contains('[') || name.starts_with("BASH_") || name == "PIPESTATUS" =>
+                    if name.contains('[')
+                        || among(name, "BASH_SOURCE BASH_REMATCH")
+                        || name == "PIPESTATUS" =>
                 {
                     Some(format!("${{{name}}}"))
                 }
@@ -248,7 +250,12 @@ fn bash_command(command: &Command) -> Option<String> {
 
 fn bash_under_sh(exam: &Exam) -> Vec<Finding> {
     let under_sh = exam.program.trace.programs.iter().filter(|program| {
+        let source = exam.program.source(program.unit);
+        let switches_to_bash = source
+            .lines()
+            .any(|line| line.contains("exec ") && line.contains("bash") && line.contains("$0"));
         among(&program.shell, "sh dash")
+            && !switches_to_bash
             && !(exam.program.is_exec_form && program.inside.is_none() && program.unit == 0)
     });
     let finding = |program: &trace::Program| {
@@ -267,10 +274,11 @@ fn bash_under_sh(exam: &Exam) -> Vec<Finding> {
             exam.site_spot(&site),
             format!("`{what}` is bash syntax, but this runs under /bin/sh"),
         );
-        let finding = finding.so(if is_broken {
-            "/bin/sh is dash on Debian and Ubuntu, where it fails"
-        } else {
-            "it fails where /bin/sh is dash, as on Debian and Ubuntu"
+        let is_fatal = text::mentions(&what, &["<<<", "<( )", "an array", "pipefail"]);
+        let effect = if is_fatal { status_two(exam) } else { "it fails" };
+        let finding = finding.so(match is_broken {
+            true => format!("/bin/sh is dash on Debian and Ubuntu, where {effect}"),
+            false => format!("where /bin/sh is dash, as on Debian and Ubuntu, {effect}"),
         });
         Some(match (program.unit, &program.inside) {
             (0, None) => finding

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::variable_repair::read_from_stdin;
 use super::{Check, Rule, rule};
 use crate::client::payload;
-use crate::doctor::{Action, Exam, Finding, Severity};
-use crate::recipes::call::Target;
-use crate::shell::trace::{Code, Lookup, Site};
+use crate::doctor::program::Launch;
+use crate::doctor::{Exam, Finding, Severity};
+use crate::shell::trace::{Lookup, Site};
 use crate::text::{self, among, mentions};
 
 pub static RULES: &[Rule] = &[
@@ -53,13 +54,13 @@ const PROJECT_NAMES: &str = "PROJECT_DIR PROJECT_ROOT PROJECT_PATH PROJECT_DIREC
 const AMBIENT: &str = "HOME USER LOGNAME PATH SHELL LANG TERM TMPDIR TMP TEMP EDITOR DISPLAY WAYLAND_DISPLAY TMUX TMUX_PANE CI DEBUG \
     USERPROFILE APPDATA LOCALAPPDATA VIRTUAL_ENV PYTHONPATH NODE_PATH COLUMNS TERM_PROGRAM SSH_TTY SSH_CONNECTION";
 
-enum Meaning {
+pub(super) enum Meaning {
     /// With its path in the payload.
     Data(String),
     ProjectFolder,
 }
 
-fn meaning(name: &str) -> Option<Meaning> {
+pub(super) fn meaning(name: &str) -> Option<Meaning> {
     let upper = name.to_uppercase();
     let bare = ["CLAUDE_CODE_", "CLAUDE_HOOK_", "CLAUDE_", "HOOK_", "CC_"]
         .iter()
@@ -79,7 +80,7 @@ fn meaning(name: &str) -> Option<Meaning> {
 }
 
 /// The first use of each variable that nothing sets.
-fn unset_lookups<'a>(exam: &'a Exam) -> impl Iterator<Item = &'a Lookup> {
+pub(super) fn unset_lookups<'a>(exam: &'a Exam) -> impl Iterator<Item = &'a Lookup> {
     let mut seen = HashSet::new();
     let is_set_somewhere = |name: &str| {
         exam.program.mentions(&[&format!("{name}=")])
@@ -88,8 +89,23 @@ fn unset_lookups<'a>(exam: &'a Exam) -> impl Iterator<Item = &'a Lookup> {
     };
     let lookups = exam.program.trace.lookups.iter().filter(|lookup| !lookup.is_set);
     lookups.filter(move |lookup| {
-        seen.insert((&lookup.name, lookup.has_default)) && !is_set_somewhere(&lookup.name)
+        seen.insert((&lookup.name, lookup.has_default))
+            && !is_set_somewhere(&lookup.name)
+            && !is_spare_argument(exam, lookup)
     })
+}
+
+/// Whether the variable is only handed to a script that reads the same data from the payload.
+fn is_spare_argument(exam: &Exam, lookup: &Lookup) -> bool {
+    let (program, Some(Meaning::Data(field))) = (&exam.program, meaning(&lookup.name)) else {
+        return false;
+    };
+    let reads_it = |launch: &Launch| {
+        let Some(script) = &launch.script else { return false };
+        program.trace.calls[launch.call].site.at.contains(&lookup.site.at.start)
+            && field.split('.').all(|key| script.document.text.contains(key))
+    };
+    lookup.site.unit == 0 && program.reads_payload() && program.launches.iter().any(reads_it)
 }
 
 fn invented(exam: &Exam) -> Vec<Finding> {
@@ -195,101 +211,6 @@ fn is_tested(exam: &Exam, name: &str) -> bool {
 fn is_only_source(exam: &Exam, name: &str) -> bool {
     let Some(Meaning::Data(field)) = meaning(name) else { return false };
     field.starts_with("tool_input.") && !exam.program.mentions(&["tool_input"])
-}
-
-/// The command with each invented variable read from the payload, where that is surely safe.
-fn read_from_stdin(exam: &Exam) -> Option<Action> {
-    let program = &exam.program;
-    let wanted: Vec<_> = unset_lookups(exam)
-        .filter_map(|lookup| {
-            if let Meaning::Data(field) = meaning(&lookup.name)? {
-                Some((lookup, field))
-            } else {
-                None
-            }
-        })
-        .collect();
-    let is_inline = !wanted.is_empty()
-        && wanted.iter().all(|(lookup, field)| {
-            lookup.site.unit == 0 && exam.event.has_field(field.split('.').next().unwrap_or(""))
-        });
-    // Inside another language's code, or between a second shell's double quotes, the value would become code.
-    let lands_in_code = program.calls().any(|(_, call)| {
-        let is_filled = |arg: &crate::shell::trace::Arg| arg.empty_variable.is_some();
-        matches!(call.code(), Some(Code::Inline(code)) if is_filled(&code))
-            || (among(call.name(), "osascript eval awk sed ssh") && call.args.iter().any(is_filled))
-    });
-    (is_inline
-        && !lands_in_code
-        && !program.is_exec_form
-        && !program.reads_payload()
-        && !exam.command().contains("<<"))
-    .then_some(())?;
-
-    let has_jq = exam.setup.place.committed_only || exam.shared.disk.program("jq", None).is_some();
-    let target = Target::here(exam.setup.source_of(exam.hook).kind.scope()?, &exam.setup.place);
-    let is_nested = program.trace.programs.len() > 1;
-    let (mut reads, mut command) = (Vec::new(), exam.command().to_owned());
-    for (lookup, field) in &wanted {
-        let name = field.rsplit('.').next().filter(|name| !name.is_empty())?;
-        let reader = if has_jq {
-            format!("jq -r '.{field} // empty'")
-        } else {
-            target.shell_call(&["field".into(), field.clone()])
-        };
-        let read = if wanted.len() > 1 {
-            format!("{name}=$(printf %s \"$payload\" | {reader})")
-        } else {
-            format!("{name}=$({reader})")
-        };
-        reads.extend((!reads.contains(&read)).then_some(read));
-        reads.extend(is_nested.then(|| format!("export {name}")));
-        command = renamed(&command, &lookup.name, name, is_nested);
-    }
-    exam.new_command(format!(
-        "{}{}; {command}",
-        if wanted.len() > 1 { "payload=$(cat); " } else { "" },
-        reads.join("; ")
-    ))
-}
-
-/// Renames a variable, quoting each use that is bare. With `into_single_quotes`, those hold shell too.
-fn renamed(command: &str, old: &str, new: &str, into_single_quotes: bool) -> String {
-    let (mut out, mut rest) = (String::new(), command);
-    // The open double quotes of each enclosing substitution, and whether single quotes are open.
-    let (mut in_double, mut in_single) = (vec![false], false);
-    while let Some(c) = rest.chars().next() {
-        let depth = in_double.len() - 1;
-        let is_whole = |after: &&str| !after.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-        let plain = rest
-            .strip_prefix(&format!("${{{old}}}"))
-            .or(rest.strip_prefix(&format!("${old}")).filter(is_whole));
-        if let Some(after) = plain.filter(|_| !in_single || into_single_quotes) {
-            let use_it = if is_whole(&after) { format!("${new}") } else { format!("${{{new}}}") };
-            out += &if in_double[depth] { use_it } else { format!("\"{use_it}\"") };
-            rest = after;
-            continue;
-        }
-        if let Some(after) = rest.strip_prefix(&format!("${{{old}")).filter(is_whole) {
-            (out, rest) = (format!("{out}${{{new}"), after);
-            continue;
-        }
-        let mut length = c.len_utf8();
-        match c {
-            '\\' if !in_single || into_single_quotes => {
-                length += rest[1..].chars().next().map_or(0, char::len_utf8)
-            }
-            '\'' if !in_double[depth] => in_single = !in_single,
-            _ if in_single && !into_single_quotes => {}
-            '"' => in_double[depth] = !in_double[depth],
-            '(' if out.ends_with('$') => in_double.push(false),
-            ')' if depth > 0 && !in_double[depth] => drop(in_double.pop()),
-            _ => {}
-        }
-        out += &rest[..length];
-        rest = &rest[length..];
-    }
-    out
 }
 
 fn placeholder(exam: &Exam) -> Vec<Finding> {

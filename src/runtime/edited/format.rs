@@ -3,16 +3,25 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use gix_glob::pattern::Case;
-
+use super::quirks;
 use super::tools::{self, Choice, Tool};
 use crate::error::{Error, Result};
-use crate::host::{files, git, paths};
+use crate::host::files;
 use crate::recipes::Options;
 use crate::runtime::{Answer, Run, Shortfall};
+use crate::text;
 
 const PRE_COMMIT: &str = ".pre-commit-config.yaml";
 const PYTHON: &str = "py pyi";
+const CONFIGURATION_WORDS: &[&str] = &[
+    "onfiguration",
+    "config file",
+    ".toml",
+    ".clang-format",
+    "biome.json",
+    "ruff failed",
+    "Cannot find",
+];
 
 /// Of two with a sign in the same folder, the earlier is taken.
 #[rustfmt::skip]
@@ -65,23 +74,21 @@ impl Job {
             },
             None => {
                 let Choice { tool, folder } = tools::choose(FORMATTERS, recipe, path)?;
-                if tool.name == "prettier" && is_ignored_by_prettier(path) {
-                    return None;
+                let mut words: Vec<_> =
+                    [tool.name].iter().chain(tool.args).map(|word| word.to_string()).collect();
+                match tool.name {
+                    "prettier" if quirks::prettier_ignores(path) => return None,
+                    "clang-format" if quirks::has_unpaired_brackets(path) => return None,
+                    "black" => words.extend(quirks::black_exclusions(&folder)),
+                    _ => {}
                 }
-                Self {
-                    words: [tool.name]
-                        .iter()
-                        .chain(tool.args)
-                        .map(|word| word.to_string())
-                        .collect(),
-                    folder,
-                }
+                Self { words, folder }
             }
         };
         (!super::is_ignored_by_git(path)).then_some(job)
     }
 
-    /// A formatter that fails has met a file that does not parse yet, and has left it alone.
+    /// Unless it blames its configuration, a formatter that fails has met a file that does not parse yet.
     pub fn run(&self, path: &Path) -> std::result::Result<(), String> {
         let name = &self.words[0];
         let beside = path.parent().unwrap_or(path);
@@ -91,50 +98,19 @@ impl Job {
             tools::locate(name, beside)
         };
         let mut command = Command::new(program.ok_or_else(|| tools::not_installed(name))?);
-        command.args(&self.words[1..]).current_dir(&self.folder).stderr(Stdio::null());
+        command.args(&self.words[1..]).current_dir(&self.folder);
         let ran = match self.words.as_slice() {
-            [only] if only == "rustfmt" => rustfmt(command.current_dir(beside), path),
-            _ => command.arg(path).stdin(Stdio::null()).stdout(Stdio::null()).status().map(drop),
+            [only] if only == "rustfmt" => quirks::rustfmt(command.current_dir(beside), path),
+            _ => command.arg(path).stdin(Stdio::null()).stdout(Stdio::null()).output(),
         };
-        ran.map_err(|error| format!("{name} cannot run: {error}"))
+        let output = ran.map_err(|error| format!("{name} cannot run: {error}"))?;
+        let said = String::from_utf8_lossy(&output.stderr).replace(files::name(path), "…");
+        let cause = said.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        match !output.status.success() && text::mentions(cause, CONFIGURATION_WORDS) {
+            true => Err(format!("{name} failed: {}", text::shorten(cause, 300))),
+            false => Ok(()),
+        }
     }
-}
-
-/// Given a path, rustfmt would also rewrite every module that the file declares.
-fn rustfmt(command: &mut Command, path: &Path) -> std::io::Result<()> {
-    let edition_in = |folder: &Path| {
-        let manifest: toml::Table = files::text(&folder.join("Cargo.toml"))?.parse().ok()?;
-        let package = manifest
-            .get("package")
-            .into_iter()
-            .chain(manifest.get("workspace").and_then(|workspace| workspace.get("package")));
-        package.filter_map(|package| package.get("edition")?.as_str()).next().map(str::to_owned)
-    };
-    let edition = path.parent().and_then(|folder| tools::upwards(folder).find_map(edition_in));
-    command
-        .args(edition.iter().flat_map(|edition| ["--edition", edition]))
-        .env("RUSTUP_AUTO_INSTALL", "0");
-    let before = std::fs::read(path)?;
-    let output = command.stdin(std::fs::File::open(path)?).output()?;
-    let is_new = output.status.success() && !output.stdout.is_empty() && output.stdout != before;
-    if is_new && std::fs::read(path)? == before {
-        std::fs::write(path, output.stdout)
-    } else {
-        Ok(())
-    }
-}
-
-/// prettier itself reads only the ignore file of the folder that it runs in.
-fn is_ignored_by_prettier(path: &Path) -> bool {
-    let verdict = |folder: &Path| {
-        let relative = paths::to_shell(path.strip_prefix(folder).ok()?.to_str()?);
-        git::ignore_verdict(
-            &files::text(&folder.join(".prettierignore"))?,
-            &relative,
-            Case::Sensitive,
-        )
-    };
-    path.parent().and_then(|folder| tools::upwards(folder).find_map(verdict)).unwrap_or(false)
 }
 
 /// `tf=terraform fmt`

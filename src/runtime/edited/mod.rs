@@ -2,6 +2,7 @@
 
 pub mod format;
 pub mod lint;
+mod quirks;
 pub mod tools;
 
 use std::path::{Path, PathBuf};

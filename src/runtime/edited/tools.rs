@@ -1,5 +1,7 @@
 //! Which tool a project uses for a file, and where that tool is installed.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::host::{self, files, folders};
@@ -43,11 +45,22 @@ impl Tool {
     }
 }
 
+fn is_shell_script(path: &Path) -> bool {
+    let mut head = [0; 64];
+    let length = File::open(path).and_then(|mut file| file.read(&mut head)).unwrap_or(0);
+    let head = String::from_utf8_lossy(&head[..length]);
+    let line = head.strip_prefix("#!").and_then(|text| text.lines().next()).unwrap_or_default();
+    line.split([' ', '/']).any(|word| among(word, "sh bash dash"))
+}
+
 /// The tool for a file. The recipe named after a tool always gets that tool; any other gets the
 /// one whose sign is nearest.
 pub fn choose(tools: &'static [Tool], recipe: &str, path: &Path) -> Option<Choice> {
     let is_single = tools.iter().any(|tool| tool.name == recipe);
-    let extension = files::extension(path).to_lowercase();
+    let extension = match files::extension(path) {
+        "" if is_shell_script(path) => "sh".into(),
+        extension => extension.to_lowercase(),
+    };
     let fitting: Vec<_> = tools
         .iter()
         .filter(|tool| among(&extension, tool.extensions) && (!is_single || tool.name == recipe))

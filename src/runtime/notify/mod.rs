@@ -222,6 +222,10 @@ impl Delivery {
 pub fn deliver(input: &[u8]) -> Result<Answer> {
     let mut delivery: Delivery = serde_json::from_slice(input)
         .map_err(|_| Error::refused("this name is for hookctl's own use"))?;
+    if delivery.awaits_gate {
+        // A gate that has not run in this session yet needs a moment to show itself.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
     if !delivery.is_due() {
         return Ok(Answer::Silent);
     }

@@ -14,8 +14,11 @@ use crate::tui::modals::hook_form::HookForm;
 use crate::tui::modals::preview::{Preview, next_scope};
 use crate::tui::modals::what_fires::WhatFires;
 use crate::tui::modals::{self, Modal};
-use crate::tui::tabs::{Item, Tab, doctor, recipes};
+use crate::tui::tabs::{Item, Tab, doctor, hooks, recipes};
 use crate::view::Paint;
+
+const HOW_TO_IMPORT: &str =
+    "Paste the snippet now, with your terminal's paste key. You will see the diff first.";
 
 impl App {
     fn item(&self) -> Option<&Item> {
@@ -136,37 +139,64 @@ impl App {
         match action {
             Action::Step(step) => self.list().step(step),
             Action::Open(tab) => self.tab = tab,
-            Action::NextTab(step) => self.tab = Tab::ALL[(self.tab as isize + step).rem_euclid(4) as usize],
+            Action::NextTab(step) => {
+                self.tab = Tab::ALL[(self.tab as isize + step).rem_euclid(4) as usize]
+            }
             Action::NextScope(step) => self.scope = next_scope(self.scope, step),
             Action::Reload => self.is_stale = true,
             Action::Help => self.modal = Some(Modal::Help(modals::help(self.tab))),
             Action::Search => self.modal = Some(Modal::Search),
-            Action::Back => self.filter = crate::tui::tabs::hooks::Filter { folded: std::mem::take(&mut self.filter.folded), ..Default::default() },
+            Action::Back => {
+                let folded = std::mem::take(&mut self.filter.folded);
+                self.filter = hooks::Filter { folded, ..Default::default() }
+            }
             Action::FilterLayer => {
-                let layers: std::collections::BTreeSet<_> = setup.hooks.iter().map(|hook| setup.source_of(hook).kind).collect();
-                self.filter.layer = layers.into_iter().find(|layer| Some(*layer) > self.filter.layer);
+                let layers = setup.hooks.iter().map(|hook| setup.source_of(hook).kind);
+                self.filter.layer = layers.filter(|layer| Some(*layer) > self.filter.layer).min();
             }
-            Action::Import => self.status = Some((Paint::Accent, "Paste the snippet now, with your terminal's paste key. You will see the diff first.".into())),
+            Action::Import => self.status = Some((Paint::Accent, HOW_TO_IMPORT.into())),
             Action::Fold(is_folding) => self.fold(is_folding),
-            Action::Confirm if self.hook().is_none() => self.fold(self.selected().is_some_and(|row| !self.filter.folded.contains(&row.key))),
-            Action::Confirm => match self.target()? {
-                (hook, _) if hook.is_disabled() => return Err(Error::refused("this hook is disabled").hint("press space to enable it first")),
-                (hook, target) if target.name == hook.id => self.modal = Some(Modal::Hook(HookForm::new(&hook.event, Some(hook)))),
-                (_, target) => {
-                    (self.tab, self.scope) = (Tab::Recipes, target.scope.unwrap_or(self.scope));
-                    self.refresh_rows();
-                    self.list().select(|row| row.key == target.name);
-                    return self.navigate(Action::Options);
-                }
-            },
-            Action::NewHook => self.modal = Some(Modal::Hook(HookForm::new("", None))),
-            Action::WhatFires | Action::Test => self.modal = Some(Modal::WhatFires(Box::new(WhatFires::new(&setup, self.hook().filter(|_| action == Action::Test))))),
-            Action::Options => {
-                let recipe = recipes::recipe(&self.model, self.item()).filter(|recipe| !recipe.options.is_empty()).ok_or_else(|| Error::refused("this recipe has no options"))?;
-                self.modal = Some(Modal::Options(recipes::options_form(&self.model, recipe, self.scope)));
+            Action::Confirm if self.hook().is_none() => {
+                self.fold(self.selected().is_some_and(|row| !self.filter.folded.contains(&row.key)))
             }
+            Action::Confirm => return self.open_form(),
+            Action::NewHook => self.modal = Some(Modal::Hook(HookForm::new("", None))),
+            Action::WhatFires | Action::Test => {
+                let hook = self.hook().filter(|_| action == Action::Test);
+                self.modal = Some(Modal::WhatFires(Box::new(WhatFires::new(&setup, hook))))
+            }
+            Action::Options => return self.open_options(),
             _ => {}
         }
+        Ok(())
+    }
+
+    /// The form for the selected hook, or for the options of its recipe.
+    fn open_form(&mut self) -> Result<()> {
+        let (hook, target) = self.target()?;
+        if hook.is_disabled() {
+            return Err(Error::refused("this hook is disabled").hint("press space to enable it"));
+        }
+        if target.name == hook.id {
+            self.modal = Some(Modal::Hook(HookForm::new(&hook.event, Some(hook))));
+            return Ok(());
+        }
+        (self.tab, self.scope) = (Tab::Recipes, target.scope.unwrap_or(self.scope));
+        self.refresh_rows();
+        self.list().select(|row| row.key == target.name);
+        if self.selected().is_none_or(|row| row.key != target.name) {
+            self.tab = Tab::Hooks;
+            return Err(Error::refused(format!("{} was installed from a file", target.name))
+                .hint("change its options with `hookctl add FILE --set …`"));
+        }
+        self.open_options()
+    }
+
+    fn open_options(&mut self) -> Result<()> {
+        let recipe = recipes::recipe(&self.model, self.item())
+            .filter(|recipe| !recipe.options.is_empty())
+            .ok_or_else(|| Error::refused("this recipe has no options"))?;
+        self.modal = Some(Modal::Options(recipes::options_form(&self.model, recipe, self.scope)));
         Ok(())
     }
 

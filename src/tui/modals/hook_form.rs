@@ -7,6 +7,7 @@ use crate::client::{Hook, Matcher, events};
 use crate::error::{Error, Result};
 use crate::manage::{HookDraft, Intent, Target};
 use crate::settings::Scope;
+use crate::text::secrets::MASK;
 use crate::tui::app::Model;
 use crate::tui::form::{Field, Form};
 use crate::tui::sheet::Sheet;
@@ -16,10 +17,11 @@ use crate::view::{Page, Paint};
 /// The handler's fields that the form offers, with a word on each.
 const FIELDS: &[(&str, &str)] = &[
     ("command", "A shell command. It gets the payload as JSON on stdin."),
+    ("args", "A JSON list. With it, the command is a program that is started without a shell."),
     ("url", "Where the payload is posted."),
     (
         "headers",
-        "A JSON object, such as {\"Authorization\": \"Bearer $TOKEN\"}. Left empty, it stays as it is.",
+        "A JSON object, such as {\"Authorization\": \"Bearer $TOKEN\"}. A masked value stays as it is.",
     ),
     ("prompt", "What the model is asked; $ARGUMENTS stands for the payload."),
     ("model", "Left empty, a fast model is used."),
@@ -35,16 +37,19 @@ pub struct HookForm {
     pub form: Form,
     /// The id of the hook being changed.
     editing: Option<String>,
+    /// Its headers, with their values masked.
+    headers: Map<String, Value>,
 }
 
 impl HookForm {
     pub fn new(event: &str, hook: Option<&Hook>) -> Self {
-        let written = |name: &str| {
-            let value =
-                hook.and_then(|hook| hook.handler.0.get(name)).filter(|_| name != "headers");
-            value.map_or(String::new(), |value| {
-                value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-            })
+        let old = hook.and_then(|hook| hook.handler.0["headers"].as_object());
+        let names = old.into_iter().flat_map(Map::keys);
+        let headers: Map<_, _> = names.map(|name| (name.clone(), MASK.into())).collect();
+        let written = |name: &str| match hook.and_then(|hook| hook.handler.0.get(name)) {
+            None => String::new(),
+            Some(_) if name == "headers" => Value::from(headers.clone()).to_string(),
+            Some(value) => value.as_str().map_or_else(|| value.to_string(), str::to_owned),
         };
         let mut fields = vec![
             Field::text("event", event).completing(events::by_popularity()),
@@ -65,6 +70,7 @@ impl HookForm {
         let mut form = Self {
             form: Form::new(if hook.is_some() { "Change the hook" } else { "New hook" }, fields),
             editing: hook.map(|hook| hook.id.clone()),
+            headers,
         };
         form.adapt();
         form.form.focus = form
@@ -88,9 +94,12 @@ impl HookForm {
             .map_or(Vec::new(), |event| event.subjects().into_iter().map(str::to_owned).collect());
         for (name, _) in FIELDS {
             let field = self.form.field(name);
-            let is_pointless = *name == "if"
-                && field.value().is_empty()
-                && event.is_some_and(|event| !event.is_about_a_tool());
+            let is_pointless = field.value().is_empty()
+                && match *name {
+                    "if" => event.is_some_and(|event| !event.is_about_a_tool()),
+                    "args" => !field.is_changed(),
+                    _ => false,
+                };
             field.is_hidden =
                 is_pointless || handler::fields_of(&kind).all(|known| known.name != *name);
         }
@@ -111,6 +120,10 @@ impl HookForm {
                 })?,
             };
             fields.insert(field.name.clone(), value);
+        }
+        if let Some(Value::Object(headers)) = fields.get_mut("headers") {
+            self.headers.keys().for_each(|name| _ = headers.entry(name).or_insert(Value::Null));
+            headers.retain(|_, value| value != MASK);
         }
         let hook = HookDraft {
             event: Some(self.form.value("event").into()),

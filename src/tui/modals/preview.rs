@@ -39,6 +39,11 @@ impl Preview {
         }
     }
 
+    /// Whether it has turned out that there is nothing to apply.
+    pub fn is_futile(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| plan.as_ref().ok().is_none_or(Plan::is_empty))
+    }
+
     pub fn work_out(&mut self, model: &Model) {
         let plan = manage::plan(&model.setup, &self.intent, self.force);
         let summary = plan

@@ -171,3 +171,34 @@ fn the_gate_finds_and_runs_each_kind_of_project_tests() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the real tools; .ci/run installs them"]
+fn a_formatter_is_kept_from_what_it_should_leave_and_a_broken_config_is_told() {
+    let sandbox = Sandbox::new();
+    ["black", "clang-format", "shfmt", "prettier", "node"]
+        .iter()
+        .for_each(|tool| sandbox.provide(tool));
+    sandbox.write(
+        "project/pyproject.toml",
+        "[tool.black]\nextend-exclude = '''\n^/gen/ # made\n'''\nforce-exclude = 'old'\n",
+    );
+    sandbox.write("project/.clang-format", "BasedOnStyle: LLVM\n");
+    sandbox.write("project/.editorconfig", "[*.sh]\n");
+    for (name, text, expected) in [
+        ("gen/a.py", "a=1", "a=1"),
+        ("old.py", "a=1", "a=1"),
+        ("a.py", "a=1", "a = 1\n"),
+        ("a.c", "int  f( ){return 0;", "int  f( ){return 0;"),
+        ("b.c", "char  c='{'; // (\n", "char c = '{'; // (\n"),
+        ("deploy", "#!/usr/bin/env bash\na  b", "#!/usr/bin/env bash\na b\n"),
+    ] {
+        assert_eq!(after(&sandbox, &["format"], name, text), expected, "{name}");
+    }
+    sandbox.write("project/.prettierrc", "{}");
+    sandbox.write("project/configuration.js", "let (");
+    assert_eq!(sandbox.edited("format", "configuration.js"), Value::Null);
+    sandbox.write("project/.prettierrc", "{bad");
+    let told = sandbox.edited("format", "configuration.js");
+    assert!(told["systemMessage"].as_str().unwrap().contains("prettier failed"), "{told}");
+}

@@ -42,6 +42,18 @@ pub fn covers(tool: &str) -> bool {
     among(tool, "Read Edit MultiEdit Write NotebookEdit Grep")
 }
 
+/// Whether the options let through a file that one of the client's rules, `Read(**/NAME)`, denies.
+pub fn lifts_read_rule(options: &Options, rule: &str) -> bool {
+    let denied = paths::split(rule.trim_end_matches(')')).1;
+    let overlaps = |allowed: &String| {
+        let allowed = paths::split(allowed).1;
+        allowed.contains(".env")
+            && (paths::glob_matches(allowed, denied) || paths::glob_matches(denied, allowed))
+    };
+    ["off", "ask"].iter().any(|option| options.has(option, ENV_FILE.name))
+        || options.list("allow").iter().any(overlaps)
+}
+
 pub fn judge_tool(
     tool: &str,
     input: &ToolInput,
