@@ -45,6 +45,10 @@ impl Scene {
         let translated = self.is_powershell.then(|| powershell::to_shell(command));
         let mut trace =
             trace::trace(translated.as_deref().unwrap_or(command), "bash", &self.folder, self);
+        if trace.failure.is_some() {
+            // It is stopped in any case, and a look at its start may tell why.
+            trace.calls.truncate(500);
+        }
         let inner: Vec<_> = trace
             .calls
             .iter()

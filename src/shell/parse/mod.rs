@@ -34,7 +34,10 @@ impl fmt::Display for ParseError {
 }
 
 pub fn parse(text: &str) -> Result<Node, ParseError> {
-    if text.len() > SIZE_LIMIT || substitution_depth(text) > SUBSTITUTION_LIMIT {
+    if text.len() > SIZE_LIMIT
+        || expansion_depth(text, b"$<>", *b"()") > SUBSTITUTION_LIMIT
+        || expansion_depth(text, b"$", *b"{}") > DEPTH_LIMIT
+    {
         return Err(ParseError::TooComplex);
     }
     let openers = memchr::memchr3_iter(b'(', b'{', b'`', text.as_bytes()).count();
@@ -61,13 +64,13 @@ pub fn parse(text: &str) -> Result<Node, ParseError> {
     receiver.recv_timeout(deadline * slowdown).unwrap_or(Err(ParseError::TooComplex))
 }
 
-/// The deepest run of unclosed `$(`, judged without regard to quoting.
-fn substitution_depth(text: &str) -> usize {
+/// The deepest run of unclosed brackets that follow one of `signs`, without regard to quoting.
+fn expansion_depth(text: &str, signs: &[u8], [opening, closing]: [u8; 2]) -> usize {
     let bytes = text.as_bytes();
     let (mut open, mut depth, mut deepest) = (Vec::new(), 0, 0);
-    for at in memchr::memchr2_iter(b'(', b')', bytes) {
-        if bytes[at] == b'(' {
-            let substitutes = usize::from(at > 0 && bytes[at - 1] == b'$');
+    for at in memchr::memchr2_iter(opening, closing, bytes) {
+        if bytes[at] == opening {
+            let substitutes = usize::from(at > 0 && signs.contains(&bytes[at - 1]));
             open.push(substitutes);
             depth += substitutes;
             deepest = deepest.max(depth);

@@ -135,7 +135,7 @@ impl Tracer<'_> {
     ) -> usize {
         let is_function = self.frame.wrapper.is_none()
             && args.first().is_some_and(|arg| self.functions.contains_key(&arg.text));
-        self.charge(input.text().map_or(0, |text| text.text.len()));
+        self.charge(args.len() * 1024 + input.text().map_or(0, |text| text.text.len()));
         self.trace.calls.push(Call {
             args,
             redirections,

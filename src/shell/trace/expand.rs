@@ -24,6 +24,7 @@ impl Fields {
         current.text.push_str(&piece.text);
         current.glob |= piece.glob || (!quoted && piece.text.contains(['*', '?', '[']));
         current.tree |= piece.tree;
+        current.spares_git |= piece.spares_git;
         current.empty_variable = current.empty_variable.take().or(piece.empty_variable.clone());
         self.is_open |= quoted || !piece.text.is_empty();
     }

@@ -1,7 +1,7 @@
 //! What a `find` command selects, and what it does with it.
 
 use super::{Arg, UNKNOWN};
-use crate::text::among;
+use crate::text::{among, mentions};
 
 const NAME_TESTS: &str = "-name -iname";
 const PATH_TESTS: &str =
@@ -94,6 +94,7 @@ impl Search {
             let below = |rest: &str, glob, tree| Arg {
                 glob,
                 tree,
+                spares_git: spares_git(expression),
                 ..root.with_text(format!("{}/{rest}", root.text))
             };
             match names.as_slice() {
@@ -107,4 +108,17 @@ impl Search {
             if has_other_test && !is_narrowed && names.is_empty() { roots } else { Vec::new() };
         Self { results, commands, deletes, sweeps }
     }
+}
+
+/// Whether the expression leaves out `.git` or all hidden folders, or stays at the top.
+fn spares_git(expression: &[Arg]) -> bool {
+    let has = |words| expression.iter().any(|word| among(&word.text, words));
+    let is_sparing = |pair: &[Arg]| match pair[0].text.as_str() {
+        "-maxdepth" => pair[1].text == "1",
+        test if among(test, PATH_TESTS) || (among(test, NAME_TESTS) && has("-prune")) => {
+            has("! -not -prune") && mentions(&pair[1].text, &[".git", "/.*", "/\\."])
+        }
+        _ => false,
+    };
+    expression.windows(2).any(is_sparing)
 }

@@ -51,6 +51,8 @@ pub struct Arg {
     pub glob: bool,
     /// It stands for everything below it too, as a result of `find` does.
     pub tree: bool,
+    /// That search stays out of `.git`.
+    pub spares_git: bool,
     /// The variable in it that expanded to nothing.
     pub empty_variable: Option<String>,
     pub origin: Origin,
@@ -261,11 +263,12 @@ impl Arg {
 
     #[must_use]
     pub fn with_text(&self, text: impl Into<String>) -> Self {
-        let Self { glob, tree, origin, .. } = *self;
+        let Self { glob, tree, spares_git, origin, .. } = *self;
         Self {
             text: text.into(),
             glob,
             tree,
+            spares_git,
             origin,
             empty_variable: self.empty_variable.clone(),
             word: self.word.clone(),

@@ -71,7 +71,9 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
             | "symbolic-ref --short HEAD" => {
                 Some(Stream::Text(Arg::unknown(Origin::CurrentBranch)))
             }
-            "ls-files" | "ls-files -z" => Some(Stream::Paths(vec![everything(".", true)])),
+            "ls-files" | "ls-files -z" => {
+                Some(Stream::Paths(vec![Arg { spares_git: true, ..everything(".", true) }]))
+            }
             line if line.starts_with("ls-files ") => {
                 let argv = call.argv("");
                 let lists_all = argv.has("-o --others") && argv.operands.len() == 1;

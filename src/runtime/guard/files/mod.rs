@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::host::{git, paths};
 use crate::recipes::Options;
 use crate::runtime::payload::ToolInput;
-use crate::shell::trace::Call;
+use crate::shell::trace::{Arg, Call};
 use crate::text::among;
 
 pub use kinds::is_secret_name;
@@ -95,8 +95,16 @@ fn example_of(glob: &str) -> String {
 }
 
 pub fn judge_calls(calls: &[Call], scene: &Scene, options: &Options) -> Vec<Objection> {
+    let is_top = |call: &Call, sweep: &Arg| {
+        let roots = call.resolve(paths::split(&sweep.text).0);
+        roots.iter().all(|root| scene.projects().contains(&scene.folded(root)))
+    };
     let judge_call = |(index, call): (usize, &Call)| {
         let judge_access = |Access { act, target }| {
+            // A careful replacement across the project is not aimed at its lockfile.
+            if act == Act::Write && target.tree && target.spares_git && is_top(call, &target) {
+                return None;
+            }
             let mut named = scene.paths(call, &target);
             if target.glob && call.frame.wrapper.is_some() {
                 named.extend(call.resolve(&example_of(&target.text)));
