@@ -13,22 +13,13 @@ use crate::trial::live;
 
 pub fn doctor(context: &Context, args: &args::Doctor) -> Result<Outcome> {
     let format = if context.json { Format::Json } else { args.format };
-    let target = args.target.clone().map(|name| Target { name, scope: args.scope });
-    let scope = target
-        .clone()
-        .map(FixScope::Hooks)
-        .or(args.scope.map(|scope| FixScope::Layer(scope.into())))
-        .unwrap_or(FixScope::Everything);
     let mut setup = context.setup();
-    let targeted = target.map(|target| target.all(&setup)).transpose()?;
-    // A repair may change a hook's id, so the others are what is remembered.
-    let others: std::collections::HashSet<_> = setup
-        .hooks
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| targeted.as_ref().is_some_and(|hooks| !hooks.contains(index)))
-        .map(|(_, hook)| hook.id.clone())
-        .collect();
+    let scope = match (args.target.clone(), args.scope) {
+        (Some(name), scope) => FixScope::AllBut(Target { name, scope }.others(&setup)?),
+        (None, Some(scope)) => FixScope::Layer(scope.into()),
+        (None, None) => FixScope::Everything,
+    };
+    let left_out = if let FixScope::AllBut(others) = &scope { others.len() } else { 0 };
     let is_fixing = args.fix || args.unsafe_fixes;
     if is_fixing {
         let manner = Manner {
@@ -54,14 +45,7 @@ pub fn doctor(context: &Context, args: &args::Doctor) -> Result<Outcome> {
         live::ask(&setup)?.correct(&setup, &mut report);
         report.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     }
-    let is_wanted = |finding: &&Finding| match &scope {
-        FixScope::Hooks(_) => {
-            finding.hooks.iter().any(|hook| !others.contains(&setup.hooks[*hook].id))
-        }
-        FixScope::Layer(kind) => setup.sources[finding.spot.source].kind == *kind,
-        _ => true,
-    };
-    let findings: Vec<_> = report.findings.iter().filter(is_wanted).collect();
+    let findings: Vec<_> = report.findings.iter().filter(|it| scope.covers(&setup, it)).collect();
     let mut out = match format {
         Format::Json => diagnostics::as_json(&setup, &findings),
         Format::Github => diagnostics::as_annotations(&setup, &findings),
@@ -76,7 +60,7 @@ pub fn doctor(context: &Context, args: &args::Doctor) -> Result<Outcome> {
                     .unwrap_or_default(),
             );
         }
-        conclude(&mut out, &setup, &findings, setup.hooks.len().saturating_sub(others.len()), args);
+        conclude(&mut out, &setup, &findings, setup.hooks.len().saturating_sub(left_out), args);
     }
     let threshold = if args.strict { Severity::Warning } else { Severity::Error };
     out.print().map(|()| {

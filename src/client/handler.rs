@@ -110,8 +110,13 @@ impl Handler {
         self.text_field("type").unwrap_or("command")
     }
 
+    /// Among so few fields, a scan is much quicker than hashing the name.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0.as_object()?.iter().find_map(|(key, value)| (key == name).then_some(value))
+    }
+
     pub fn text_field(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.as_str()
+        self.get(name)?.as_str()
     }
 
     pub fn command(&self) -> Option<&str> {
@@ -120,7 +125,7 @@ impl Handler {
 
     /// The arguments of exec form, which runs without a shell.
     pub fn args(&self) -> Option<Vec<&str>> {
-        Some(self.0.get("args")?.as_array()?.iter().filter_map(Value::as_str).collect())
+        Some(self.get("args")?.as_array()?.iter().filter_map(Value::as_str).collect())
     }
 
     pub fn condition(&self) -> Option<&str> {
@@ -128,19 +133,24 @@ impl Handler {
     }
 
     pub fn timeout(&self) -> Option<f64> {
-        self.0.get("timeout")?.as_f64()
+        self.get("timeout")?.as_f64()
     }
 
     pub fn is_async(&self) -> bool {
-        self.kind() == "command" && (self.0["async"] == true || self.0["asyncRewake"] == true)
+        self.kind() == "command"
+            && ["async", "asyncRewake"]
+                .iter()
+                .any(|flag| self.get(flag) == Some(&Value::Bool(true)))
     }
 
     pub fn blocks_on_failure(&self, client: Version) -> bool {
-        client >= version::ON_FAILURE_FIELD && self.0["onFailure"] == "block" && !self.is_async()
+        client >= version::ON_FAILURE_FIELD
+            && self.text_field("onFailure") == Some("block")
+            && !self.is_async()
     }
 
     pub fn uses_powershell(&self) -> bool {
-        self.0["shell"] == "powershell"
+        self.text_field("shell") == Some("powershell")
     }
 
     /// What it does, as written: the command with its arguments, the URL, the prompt or the tool.
@@ -153,7 +163,7 @@ impl Handler {
             other => other.to_string(),
         };
         let main = fields_of(self.kind()).next().map_or("command", |field| field.name);
-        match (self.0.get(main).or(self.0.get("command")), self.args(), self.text_field("tool")) {
+        match (self.get(main).or(self.get("command")), self.args(), self.text_field("tool")) {
             (Some(server), _, Some(tool)) if main == "server" => {
                 format!("{}: {tool}", words(server))
             }
@@ -167,14 +177,13 @@ impl Handler {
 
     /// What two handlers must share for the client to run only one of them.
     pub fn identity(&self) -> String {
-        let is_exec = self.0.get("args");
         serde_json::json!([
             self.kind(),
             self.text(),
-            is_exec,
+            self.get("args"),
             self.condition(),
             self.uses_powershell(),
-            self.0.get("input")
+            self.get("input")
         ])
         .to_string()
     }

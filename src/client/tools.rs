@@ -40,7 +40,8 @@ static TOOLS: &[Tool] = &[
 const OTHERS: &str = "Skill AskUserQuestion TodoWrite EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree \
     TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate ToolSearch LSP Artifact CronCreate CronDelete \
     CronList EndConversation ListAgents ListMcpResourcesTool ReadMcpResourceTool PushNotification RemoteTrigger \
-    ReportFindings ScheduleWakeup SendMessage SendUserFile ShareOnboardingGuide WaitForMcpServers Workflow";
+    ReportFindings ScheduleWakeup SendMessage SendUserFile ShareOnboardingGuide WaitForMcpServers Workflow \
+    RefreshMcpTools Projects ReadNotifications ProposeSkills ProposeGoal";
 
 /// Earlier names that the client still takes for a tool.
 const FORMER_NAMES: &[(&str, &str)] =

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashSet};
 use json_patch::jsonptr::{Pointer, PointerBuf};
 
 use super::planner::Planner;
-use super::targets::Target;
 use crate::client::Setup;
 use crate::doctor::{self, Action, Depth, Edit, Finding};
 use crate::edit::{Patch, Plan};
@@ -19,7 +18,8 @@ const ROUND_LIMIT: usize = 40;
 pub enum FixScope {
     Everything,
     Layer(SourceKind),
-    Hooks(Target),
+    /// All hooks but those with these ids.
+    AllBut(HashSet<String>),
     /// One finding, by its rule and where it starts.
     One {
         rule: &'static str,
@@ -39,32 +39,27 @@ pub fn is_repairable(setup: &Setup, finding: &Finding) -> bool {
     })
 }
 
+impl FixScope {
+    pub fn covers(&self, setup: &Setup, finding: &Finding) -> bool {
+        let spot = &finding.spot;
+        match self {
+            Self::Everything => true,
+            Self::Layer(kind) => setup.sources[spot.source].kind == *kind,
+            Self::AllBut(ids) => finding.hooks.iter().any(|it| !ids.contains(&setup.hooks[*it].id)),
+            Self::One { rule, source, at } => {
+                (finding.rule, spot.source, spot.span.start) == (*rule, *source, *at)
+            }
+        }
+    }
+}
+
 pub fn fix(planner: &mut Planner, scope: &FixScope, unsafe_too: bool) -> Result<String> {
-    let setup = planner.setup;
-    let targeted =
-        if let FixScope::Hooks(target) = scope { target.all(setup)? } else { Vec::new() };
-    // A repair may change a hook's id, so the others are what is remembered.
-    let others: HashSet<_> = setup
-        .hooks
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| !targeted.contains(index))
-        .map(|(_, hook)| hook.id.as_str())
-        .collect();
-    let is_wanted = |now: &Setup, finding: &Finding, round: usize| match scope {
-        _ if !unsafe_too && finding.repair.as_ref().is_some_and(|repair| !repair.is_safe) => false,
-        FixScope::Everything => true,
-        FixScope::Layer(kind) => now.sources[finding.spot.source].kind == *kind,
-        FixScope::Hooks(_) => {
-            finding.hooks.iter().any(|hook| !others.contains(now.hooks[*hook].id.as_str()))
-        }
-        FixScope::One { rule, source, at } => {
-            round == 0
-                && (finding.rule, finding.spot.source, finding.spot.span.start)
-                    == (*rule, *source, *at)
-        }
+    let is_wanted = |now: &Setup, finding: &Finding, round: usize| {
+        (unsafe_too || finding.repair.as_ref().is_some_and(|repair| repair.is_safe))
+            && (round == 0 || !matches!(scope, FixScope::One { .. }))
+            && scope.covers(now, finding)
     };
-    let rules = settle(&mut planner.plan, setup, is_wanted)?;
+    let rules = settle(&mut planner.plan, planner.setup, is_wanted)?;
     Ok(format!("fix {}", rules.join(", ")))
 }
 

@@ -1,6 +1,6 @@
 //! Finds the hooks that a recipe's name or an id stands for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use json_patch::jsonptr::Pointer;
 
@@ -56,6 +56,13 @@ impl Target {
             _ => Err(Error::refused(format!("several ids start with {}", self.name))
                 .hint("give the whole id")),
         }
+    }
+
+    /// The ids of all other hooks. A repair may change a hook's id, so these are what is remembered.
+    pub fn others(&self, setup: &Setup) -> Result<HashSet<String>> {
+        let own = self.all(setup)?;
+        let others = setup.hooks.iter().enumerate().filter(|(index, _)| !own.contains(index));
+        Ok(others.map(|(_, hook)| hook.id.clone()).collect())
     }
 
     /// The hooks to change: those that pass `is_wanted`, which must all be in one writable file.

@@ -91,7 +91,8 @@ pub fn letters(name: &str) -> String {
 
 /// Whether `word` is in a list of words written with spaces between them.
 pub fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|item| item == word)
+    // Most words are not in the list, and a search says so sooner than splitting it.
+    list.contains(word) && list.split_ascii_whitespace().any(|item| item == word)
 }
 
 /// Whether `text` contains any of `needles`.

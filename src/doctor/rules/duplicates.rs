@@ -160,8 +160,11 @@ fn pairs<K: std::hash::Hash + Eq>(
 }
 
 fn merged_pairs(setup: &Setup) -> Vec<(usize, usize, String)> {
-    let key = |index: usize| vec![merging::key(setup, &setup.hooks[index])];
-    pairs(setup, |index| (key(index), key(index)), |_, _| true)
+    let keys = |index: usize| {
+        let key = merging::key(setup, &setup.hooks[index]);
+        (vec![key.clone()], vec![key])
+    };
+    pairs(setup, keys, |_, _| true)
 }
 
 /// "the user copy (~/.claude/settings.json:7)"

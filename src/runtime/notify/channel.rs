@@ -82,11 +82,7 @@ pub fn command(channel: Channel, alert: &Alert) -> Option<Command> {
         Channel::Terminal => return None,
         Channel::NotifySend => {
             // notify-send undoes backslash escapes in the body, and the daemon reads it as markup.
-            let body = text
-                .replace('\\', "\\\\")
-                .replace('&', "&amp;")
-                .replace('<', "&lt;")
-                .replace('>', "&gt;");
+            let body = super::without_markup(&text.replace('\\', "\\\\"));
             let icon = if alert.is_urgent() {
                 "--icon=dialog-warning"
             } else {

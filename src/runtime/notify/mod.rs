@@ -92,6 +92,10 @@ fn one_line(words: &str) -> String {
     text::shorten(&words.join(" "), 180).into_owned()
 }
 
+fn without_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
 pub fn run(run: &Run) -> Result<Answer> {
     let Some(kind) = occasion(run) else { return Ok(Answer::Silent) };
     let (payload, options) = (&run.payload, &run.options);

@@ -57,8 +57,7 @@ impl Push {
         };
         let (header, body) = match self.is_ntfy {
             true => (if alert.is_urgent() { "Priority: high" } else { "Priority: default" }, text),
-            // Slack reads `text` and Discord `content`.
-            false => ("Content-Type: application/json", json!({"text": text, "content": text, "kind": alert.kind, "project": alert.project, "branch": alert.branch}).to_string()),
+            false => ("Content-Type: application/json", self.json(alert, &text)),
         };
         let setting = |(name, value): (&str, &str)| {
             format!(
@@ -73,6 +72,20 @@ impl Push {
             [("url", &*self.url), ("header", header), ("data-raw", &body)].map(setting).concat(),
         )
     }
+
+    /// Slack reads `text` and Discord `content`. Neither may find a mention or a link's markup in it.
+    fn json(&self, alert: &Alert, text: &str) -> String {
+        let is_slack = self.url.contains("hooks.slack.com/");
+        let body = json!({
+            "text": if is_slack { super::without_markup(text) } else { text.into() },
+            "content": text,
+            "allowed_mentions": {"parse": []},
+            "kind": alert.kind,
+            "project": alert.project,
+            "branch": alert.branch,
+        });
+        body.to_string()
+    }
 }
 
 pub fn shortfalls(options: &Options) -> Vec<Shortfall> {
@@ -84,4 +97,21 @@ pub fn shortfalls(options: &Options) -> Vec<Shortfall> {
         remedy: "install curl".into(),
     };
     lacks_curl.then(shortfall).into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::notify::Kind;
+
+    #[test]
+    fn a_chat_service_finds_no_mention() {
+        let alert =
+            Alert { kind: Kind::Finished, project: "p".into(), branch: None, text: String::new() };
+        let push =
+            Push { url: "https://hooks.slack.com/x".into(), is_ntfy: false, with_text: true };
+        let body: serde_json::Value = push.json(&alert, "<!channel>").parse().unwrap();
+        assert_eq!(body["text"], "&lt;!channel&gt;");
+        assert_eq!(body["allowed_mentions"], json!({"parse": []}));
+    }
 }

@@ -89,9 +89,9 @@ pub fn judge(call: &Call) -> Option<Objection> {
     [Some(call.args.as_slice()), through_manager].into_iter().flatten().find_map(|words| {
         let (program, args) = words.split_first()?;
         let name = crate::shell::program_name(&program.text).split('@').next()?;
-        let (rule, ..) = ROWS.iter().find(|(_, programs, pattern)| {
-            programs.contains(name) && among(name, programs) && matches(pattern, args)
-        })?;
+        let (rule, ..) = ROWS
+            .iter()
+            .find(|(_, programs, pattern)| among(name, programs) && matches(pattern, args))?;
         let is_rehearsal = args.iter().any(|arg| among(&arg.text, REHEARSALS));
         (!is_rehearsal).then(|| {
             rule.objects(format!("run `{}`", format!("{} {}", call.name(), call.line()).trim_end()))
