@@ -25,17 +25,15 @@ fn link_for_a_quick_start() {
 /// So that a new recipe file needs no registering.
 fn embed_recipes() -> io::Result<()> {
     println!("cargo::rerun-if-changed=recipes");
-    let mut paths: Vec<_> = fs::read_dir("recipes")?
-        .map(|entry| std::path::absolute(entry?.path()))
-        .collect::<io::Result<_>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
-    paths.sort();
-    let row = |path: &Path| {
-        format!("({:?}, include_str!({path:?})),", path.file_stem().unwrap_or_default())
-    };
-    let rows: String = paths.iter().map(|path| row(path)).collect();
-    fs::write(
-        Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("recipes.rs"),
-        format!("&[{rows}]"),
-    )
+    let mut rows = Vec::new();
+    for entry in fs::read_dir("recipes")? {
+        let file = entry?.file_name().to_string_lossy().into_owned();
+        let path = format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/{file}")"#);
+        rows.extend(
+            file.strip_suffix(".toml").map(|name| format!("({name:?}, include_str!({path}))")),
+        );
+    }
+    rows.sort();
+    let list = Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("recipes.rs");
+    fs::write(list, format!("&[{}]", rows.join(", ")))
 }

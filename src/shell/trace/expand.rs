@@ -5,7 +5,7 @@ use super::*;
 use crate::shell::syntax::Part;
 
 const BRACE_LIMIT: usize = 64;
-/// A variable with a longer value is not followed.
+/// A longer value in a variable ends the walk.
 const VALUE_LIMIT: usize = 1 << 20;
 
 /// The arguments that one word is turning into.
@@ -350,7 +350,9 @@ impl Tracer<'_> {
     }
 
     pub(super) fn assign(&mut self, name: &str, value: Arg, export: bool) {
-        let value = if value.text.len() > VALUE_LIMIT { Arg::unknown(value.origin) } else { value };
+        if value.text.len() > VALUE_LIMIT {
+            self.steps += super::flow::STEP_LIMIT;
+        }
         let inherited = || self.world.variable(name).is_some();
         let was_exported = self
             .variables

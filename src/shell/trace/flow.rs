@@ -6,7 +6,7 @@ use super::*;
 use crate::shell::syntax::{Item, Join};
 
 /// Bounds on the walk, which loops and functions could otherwise multiply without end.
-const STEP_LIMIT: usize = 60_000;
+pub(super) const STEP_LIMIT: usize = 60_000;
 const DEPTH_LIMIT: usize = 160;
 const LOOP_VALUES: usize = 24;
 const FOLDER_CHOICES: usize = 4;

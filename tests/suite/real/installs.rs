@@ -31,6 +31,8 @@ fn without_hookctl() -> Sandbox {
 
 fn cargo_install(sandbox: Sandbox, source: &[&str]) {
     let root = sandbox.rooted("--root=@ROOT@/home/.local");
+    // Only the dependencies may come from an earlier build.
+    build(env!("CARGO"), &["clean", "--release", "--package", "hookctl"]);
     build(env!("CARGO"), &[&["install", "--locked", &root], source].concat());
     assert_does_the_main_job(sandbox);
 }
@@ -77,11 +79,10 @@ fn from_a_wheel() {
     let wheels = tempfile::tempdir().unwrap();
     let wheels = wheels.path().to_str().unwrap();
     build(tool("maturin"), &["build", "--release", "--out", wheels]);
-    for installer in
-        ["pipx install --backend pip --pip-args=--no-index", "uv tool install --offline"]
-    {
-        let sandbox = without_hookctl();
-        sandbox.provide(installer.split(' ').next().unwrap());
+    for installer in ["pipx install --backend uv", "uv tool install"] {
+        let mut sandbox = without_hookctl();
+        ["pipx", "uv"].iter().for_each(|tool| sandbox.provide(tool));
+        sandbox.set("UV_OFFLINE", "1");
         sandbox.sh(&format!("{installer} {wheels}/*.whl"));
         assert_does_the_main_job(sandbox);
     }
