@@ -1,7 +1,7 @@
 //! `hookctl doctor`
 
+use super::apply::{Manner, apply};
 use super::args::{self, Format};
-use super::changes::{self, Manner};
 use super::{Context, Out, Outcome, Page, Paint, ask, diagnostics};
 use crate::client::Setup;
 use crate::doctor::{self, Depth, Finding, Severity, rules};
@@ -27,7 +27,7 @@ pub fn doctor(context: &Context, args: &args::Doctor) -> Result<Outcome> {
             is_quiet: format != Format::Text,
             ..Manner::default()
         };
-        changes::apply(
+        apply(
             context,
             &Intent::Fix { scope: scope.clone(), unsafe_too: args.unsafe_fixes },
             manner,
@@ -38,7 +38,8 @@ pub fn doctor(context: &Context, args: &args::Doctor) -> Result<Outcome> {
     if args.live {
         if !args.applying.yes && !setup.place.is_trusted() {
             ask::consent(
-                "--live starts it here, which runs the project's helper commands and any managed hooks.",
+                "--live starts it here, which runs the project's helper commands and any managed \
+                 hooks.",
                 &live::helper_commands(&setup),
             )?;
         }
@@ -74,7 +75,11 @@ pub fn doctor(context: &Context, args: &args::Doctor) -> Result<Outcome> {
 
 fn show_unsafe_repairs(out: &mut Out, setup: &Setup, plan: &Plan) {
     if !plan.is_empty() {
-        out.say(Paint::Wary, "Not applied, because it guesses at intent or drops your text; --unsafe-fixes applies it:");
+        out.say(
+            Paint::Wary,
+            "Not applied, because it guesses at intent or drops your text; \
+            --unsafe-fixes applies it:",
+        );
         out.diff(&diff::lines(&plan.changes, &setup.place));
         out.blank();
     }

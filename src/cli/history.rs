@@ -39,7 +39,14 @@ pub fn history(context: &Context, with_diffs: bool) -> Result<Outcome> {
         out.diff(&lines);
         let diff = with_diffs
             .then(|| lines.iter().map(|line| format!("{}\n", line.text)).collect::<String>());
-        rows.push(json!({"id": entry.id, "time": entry.time().to_string(), "summary": entry.summary, "files": entry.paths().collect::<Vec<_>>(), "undone": is_undone, "diff": diff}));
+        rows.push(json!({
+            "id": entry.id,
+            "time": entry.time().to_string(),
+            "summary": entry.summary,
+            "files": entry.paths().collect::<Vec<_>>(),
+            "undone": is_undone,
+            "diff": diff,
+        }));
     }
     if rows.is_empty() {
         out.say(Paint::Plain, "hookctl has changed nothing here yet.");

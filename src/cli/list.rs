@@ -34,7 +34,14 @@ fn as_json(setup: &Setup, report: &Report) -> Out {
             "reason": report.headline(setup, index),
         })
     };
-    let broken = |(source, cause): (usize, String)| json!({"source": setup.sources[source].kind, "file": setup.sources[source].path().to_string_lossy(), "status": "broken", "reason": cause});
+    let broken = |(source, cause): (usize, String)| {
+        json!({
+            "source": setup.sources[source].kind,
+            "file": setup.sources[source].path().to_string_lossy(),
+            "status": "broken",
+            "reason": cause,
+        })
+    };
     let (hooks, files): (Vec<_>, Vec<_>) = (
         setup.hooks.iter().enumerate().map(row).collect(),
         view::broken_files(setup).into_iter().map(broken).collect(),

@@ -69,7 +69,11 @@ pub fn log(context: &Context, args: &args::Log) -> Result<Outcome> {
             lines(&records, false)
         };
         if records.is_empty() && !context.json {
-            out.say(Paint::Plain, "Nothing is logged. The guards log what they stop; `hookctl add audit-log` records every call.");
+            out.say(
+                Paint::Plain,
+                "Nothing is logged. The guards log what they stop; `hookctl add \
+                audit-log` records every call.",
+            );
         }
         return out.print().map(|()| Outcome::Done);
     }

@@ -1,5 +1,6 @@
 //! The command line: reads arguments, asks for what is missing, and prints.
 
+mod apply;
 mod args;
 mod ask;
 mod changes;

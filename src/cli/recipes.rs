@@ -79,7 +79,15 @@ fn installs(setup: &Setup, recipe: &Recipe) -> Value {
 }
 
 fn as_json(setup: &Setup, recipe: &Recipe) -> Value {
-    let option = |option: &recipes::OptionSpec| json!({"name": option.name(), "type": option.kind, "default": option.default_values(), "choices": option.choices, "help": option.help});
+    let option = |option: &recipes::OptionSpec| {
+        json!({
+            "name": option.name(),
+            "type": option.kind,
+            "default": option.default_values(),
+            "choices": option.choices,
+            "help": option.help,
+        })
+    };
     json!({
         "name": recipe.name,
         "summary": recipe.summary,

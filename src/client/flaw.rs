@@ -52,3 +52,8 @@ impl Flaw {
         Self { voids, ..self }
     }
 }
+
+/// The first flaw for which the client rejects the whole source.
+pub(super) fn voiding(flaws: &[Flaw]) -> Option<usize> {
+    flaws.iter().position(|flaw| flaw.voids)
+}

@@ -7,6 +7,7 @@ pub mod dispatch;
 pub mod events;
 pub mod flaw;
 pub mod handler;
+mod inactive;
 pub mod installed;
 mod matcher;
 pub mod merging;
@@ -21,8 +22,9 @@ pub mod version;
 
 pub use dispatch::Occasion;
 pub use handler::Handler;
+pub use inactive::Inactive;
 pub use matcher::Matcher;
-pub use setup::{Hook, Inactive, Setup};
+pub use setup::{Hook, Setup};
 pub use version::Version;
 
 /// Every handler written in a source, with its event, whether or not the client would load it.

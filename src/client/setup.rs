@@ -7,15 +7,15 @@ use std::path::Path;
 use json_patch::jsonptr::PointerBuf;
 
 use super::events::{self, Event};
-use super::flaw::{Flaw, FlawKind};
+use super::flaw::{Flaw, voiding};
 use super::reading::{self, Reading};
 use super::switches::{self, Switch};
-use super::version::{self, Version};
-use super::{Handler, merging, setting_types};
+use super::version::Version;
+use super::{Handler, Inactive, merging};
 use crate::error::Result;
 use crate::settings::disabled::{DisabledHook, DisabledHooks};
-use crate::settings::json::{Member, Node};
-use crate::settings::{self, Overlay, Place, Source, SourceKind, Unread};
+use crate::settings::json::Node;
+use crate::settings::{self, Overlay, Place, Source, SourceKind};
 use crate::text;
 
 #[derive(Debug)]
@@ -33,25 +33,6 @@ pub struct Hook {
     pub inactive: Option<Inactive>,
     /// It merges with managed hooks, and not with the others.
     pub(super) is_policy: bool,
-}
-
-/// Why the client does not load a hook.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Inactive {
-    /// With its index in the list of disabled hooks.
-    Disabled(usize),
-    Unread,
-    /// With the index of the flaw in its source.
-    Dropped(usize),
-    FileRejected(usize),
-    /// With the managed source and the flaw that stop the client from starting.
-    ClientStops(usize, usize),
-    /// With an index into [`Setup::switches`].
-    SwitchedOff(usize),
-    /// With the source that turns its plugin off.
-    PluginOff(usize),
-    /// It is loaded only while its skill or subagent is in use.
-    OnDemand,
 }
 
 #[derive(Debug)]
@@ -172,29 +153,6 @@ impl Setup {
         }
     }
 
-    /// The client refuses to start on a policy that it cannot parse, or of which nothing valid is left.
-    fn fatal_policy(&self, readings: &[Reading]) -> Option<Inactive> {
-        let managed = (self.sources.iter().zip(readings).enumerate())
-            .filter(|(_, (source, _))| source.kind == SourceKind::Managed);
-        let is_left = managed.clone().any(|(_, (source, reading))| {
-            let Some(root) = &source.document.root else { return false };
-            let mistyped = setting_types::flaws(root, self.client);
-            root.members().iter().any(|Member { key, value, .. }| {
-                let is_invalid = match key.as_str() {
-                    "hooks" => voiding(&reading.flaws).is_some(),
-                    key => mistyped.iter().any(|flaw| flaw.pointer.as_str()[1..] == *key),
-                };
-                !is_invalid && (!value.is_object() || !value.members().is_empty())
-            })
-        });
-        let mut fatal = managed.filter_map(|(index, (_, reading))| {
-            let flaw = voiding(&reading.flaws)?;
-            (!is_left || reading.flaws[flaw].pointer.is_root())
-                .then_some(Inactive::ClientStops(index, flaw))
-        });
-        fatal.next().filter(|_| self.client >= version::BAD_POLICY_STOPS_CLIENT)
-    }
-
     fn take_disabled_hooks(&mut self) {
         let stored = self.disabled.as_ref().map_or(&[][..], |disabled| &disabled.hooks);
         let mut disabled = Vec::new();
@@ -277,63 +235,6 @@ impl Setup {
         self.line(hook).map_or(file.clone(), |line| format!("{file}:{line}"))
     }
 
-    /// Where a flaw is and what it is: "line 3, column 9: comments are not allowed".
-    pub fn describe(&self, source: usize, flaw: &Flaw) -> String {
-        let (line, column) = self.sources[source].document.position(flaw.span.start);
-        if flaw.kind == FlawKind::Unreadable {
-            flaw.message.clone()
-        } else {
-            format!("line {line}, column {column}: {}", flaw.message)
-        }
-    }
-
-    /// Why a hook is not loaded, as a clause.
-    pub fn reason(&self, hook: &Hook) -> Option<String> {
-        let file = |source: usize| self.place.show(self.sources[source].path());
-        let flaw = |source: usize, flaw: usize| self.describe(source, &self.flaws[source][flaw]);
-        let (source, here) = (self.source_of(hook), file(hook.source));
-        Some(match hook.inactive.as_ref()? {
-            Inactive::Disabled(_) => {
-                format!("it is disabled; `hookctl enable {}` puts it back", hook.id)
-            }
-            Inactive::Unread => match source.unread.as_ref()? {
-                Unread::StartFolder(folder) => format!(
-                    "{here} is read only when Claude Code starts in {}",
-                    self.place.show(folder)
-                ),
-                Unread::ConfigMoved => format!(
-                    "{here} is not read while CLAUDE_CONFIG_DIR is {}",
-                    self.place.show(&self.place.config)
-                ),
-                Unread::Never => format!("Claude Code never reads hooks from {here}"),
-            },
-            Inactive::Dropped(index) => self.flaws[hook.source][*index].message.clone(),
-            Inactive::FileRejected(index) => {
-                format!("Claude Code rejects all of {here} ({})", flaw(hook.source, *index))
-            }
-            Inactive::ClientStops(policy, index) => format!(
-                "Claude Code refuses to start because of {} ({})",
-                file(*policy),
-                flaw(*policy, *index)
-            ),
-            Inactive::SwitchedOff(index) => {
-                let switch = &self.switches[*index];
-                format!(
-                    "{} in {} switches it off",
-                    switch.name,
-                    switch.source.map_or("the environment".into(), file)
-                )
-            }
-            Inactive::PluginOff(decider) => {
-                format!("enabledPlugins in {} turns its plugin off", file(*decider))
-            }
-            Inactive::OnDemand if source.kind == SourceKind::Skill => {
-                format!("it is loaded only once the {} has been used", source.label())
-            }
-            Inactive::OnDemand => format!("it is loaded only while the {} runs", source.label()),
-        })
-    }
-
     /// A variable as a hook of this set-up would see it, beside those that the client adds.
     pub fn variable(&self, name: &str) -> Option<String> {
         self.env.get(name).cloned().or_else(|| std::env::var(name).ok())
@@ -357,8 +258,4 @@ impl Hook {
     pub fn is_disabled(&self) -> bool {
         self.stored_at().is_some()
     }
-}
-
-fn voiding(flaws: &[Flaw]) -> Option<usize> {
-    flaws.iter().position(|flaw| flaw.voids)
 }

@@ -20,7 +20,10 @@ impl Lock {
     pub fn acquire() -> Result<Self> {
         let path = folders::state()?.join("lock");
         let explain = |error: Error| {
-            error.hint("hookctl keeps its history there, and changes nothing without it; XDG_STATE_HOME can move it")
+            error.hint(
+                "hookctl keeps its history there, and changes nothing without it; \
+                XDG_STATE_HOME can move it",
+            )
         };
         files::lock(&path).cannot("write", &path).map(Self).map_err(explain)
     }

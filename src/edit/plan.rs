@@ -86,8 +86,11 @@ impl Plan {
     pub fn rewrite(&mut self, document: &Document, text: &str) -> Result<()> {
         let path = document.path.display();
         if let Some(line) = document.undecodable_line() {
-            return Err(Error::refused(format!("line {line} of {path} has bytes that are not valid UTF-8 or UTF-16, and saving would change them"))
-                .hint("save the file as UTF-8 in your editor and try again"));
+            return Err(Error::refused(format!(
+                "line {line} of {path} has bytes that are not valid UTF-8 or UTF-16, and \
+                saving would change them"
+            ))
+            .hint("save the file as UTF-8 in your editor and try again"));
         }
         if document.encoding == Encoding::Utf16 {
             self.note(format!("{path} is UTF-16 and will be saved as UTF-8."));

@@ -14,8 +14,15 @@ pub fn revert(patch: &mut Patch, before: Option<Value>, after: Option<Value>) ->
 }
 
 fn conflict(patch: &Patch, at: &Pointer) -> Error {
-    Error::refused(format!("`{at}` in {} was edited after hookctl changed it, and undoing would lose that edit", patch.document.path.display()))
-        .hint("`hookctl history --diff` shows the change; take it back with `hookctl edit` or `hookctl remove`")
+    Error::refused(format!(
+        "`{at}` in {} was edited after hookctl changed it, and undoing would lose that \
+        edit",
+        patch.document.path.display()
+    ))
+    .hint(
+        "`hookctl history --diff` shows the change; take it back with `hookctl edit` \
+            or `hookctl remove`",
+    )
 }
 
 fn value(

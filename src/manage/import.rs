@@ -152,7 +152,11 @@ fn repaired(
         .filter(|finding| is_safe_patch(&snippet, finding))
         .count();
     if offered > 0 {
-        planner.plan.note(format!("The doctor can repair {}: import with --fix, or run `hookctl doctor --fix` afterwards.", text::count(offered, "fault")));
+        planner.plan.note(format!(
+            "The doctor can repair {}: import with --fix, or run `hookctl doctor --fix` \
+            afterwards.",
+            text::count(offered, "fault")
+        ));
     }
     Ok(snippet)
 }

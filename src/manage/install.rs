@@ -7,64 +7,16 @@ use serde_json::Value;
 use super::permissions::{self, deny_rules};
 use super::planner::{Planner, add_group};
 use super::scripts;
-use crate::client::{Hook, Setup};
+use super::survey::{installed, recommended};
+use crate::client::Hook;
 use crate::edit::Patch;
 use crate::error::{Error, Result};
 use crate::host::git::Repository;
-use crate::recipes::call::{self, CALL_FIELDS, Invocation, Target};
+use crate::recipes::call::{self, CALL_FIELDS, Target};
 use crate::recipes::launcher::Launcher;
 use crate::recipes::{self, Options, Recipe};
-use crate::runtime::edited::{format::FORMATTERS, lint::LINTERS, tools};
-use crate::runtime::{self, test_gate};
-use crate::settings::{Scope, SourceKind};
-
-/// The recipes that suit the project, each with the reason.
-pub fn recommended(setup: &Setup) -> Vec<(&'static str, String)> {
-    let project = setup.place.project_folder();
-    let uses = |tools| {
-        let names: Vec<_> = tools::in_use(tools, project).iter().map(|tool| tool.name).collect();
-        (!names.is_empty()).then(|| format!("the project uses {}", names.join(", ")))
-    };
-    let reasons = [
-        ("bash-guard", Some("stops destructive commands".into())),
-        ("protect-files", Some("keeps secrets unread".into())),
-        ("format", uses(FORMATTERS)),
-        ("lint", uses(LINTERS)),
-        (
-            "test-gate",
-            test_gate::detect(project).map(|command| format!("its tests run with `{command}`")),
-        ),
-        ("notify", Some("tells you when Claude is done or waiting".into())),
-    ];
-    reasons.into_iter().filter_map(|(name, reason)| Some((name, reason?))).collect()
-}
-
-/// Each hook of a recipe, wherever it is installed.
-pub fn installed<'a>(setup: &'a Setup, name: &str) -> Vec<(&'a Hook, Invocation)> {
-    let mentioning = setup.hooks.iter().filter(|hook| {
-        hook.handler.command().is_some_and(|command| command.contains("hookctl"))
-            && hook.handler.text().contains(name)
-    });
-    mentioning
-        .filter_map(|hook| {
-            Some((hook, call::recognise(&hook.handler).filter(|recipe| recipe.name == name)?))
-        })
-        .collect()
-}
-
-/// The layers that have a recipe: "user", "local (disabled)".
-pub fn layers_of(setup: &Setup, name: &str) -> Vec<String> {
-    let layer = |(hook, _): (&Hook, _)| {
-        format!(
-            "{}{}",
-            setup.source_of(hook).kind.name(),
-            if hook.is_disabled() { " (disabled)" } else { "" }
-        )
-    };
-    let mut layers: Vec<_> = installed(setup, name).into_iter().map(layer).collect();
-    layers.dedup();
-    layers
-}
+use crate::runtime;
+use crate::settings::Scope;
 
 pub fn install(
     planner: &mut Planner,
@@ -230,20 +182,23 @@ fn remark_on_finding_hookctl(
     target: &Target,
 ) {
     let name = &recipe.name;
+    const OTHERS: &str = "Teammates and cloud runs without hookctl";
+    let plan = &mut planner.plan;
     match target.scope {
-        Scope::Project if target.blocks_if_missing(recipe, options) => {
-            planner.plan.warn(format!("Teammates and cloud runs without hookctl will have every call that {name} guards blocked until they install it."));
-        }
-        Scope::Project if recipe.guard => planner.plan.note(format!(
-            "Teammates and cloud runs without hookctl will see a non-blocking hook error, and {name} will not protect them. `--set missing=block` blocks them instead."
+        Scope::Project if target.blocks_if_missing(recipe, options) => plan.warn(format!(
+            "{OTHERS} will have every call that {name} guards blocked until they install it."
         )),
-        Scope::Project => planner.plan.note("Teammates and cloud runs without hookctl will see a non-blocking hook error."),
-        _ => {
-            if let Some(doubt) = Launcher::find().doubt {
-                let folder = planner.setup.place.show(&target.launcher);
-                planner.plan.warn(format!("The hook falls back on hookctl in {folder}, which may vanish: {doubt}. Install hookctl for good, then add the recipe again."));
-            }
-        }
+        Scope::Project if recipe.guard => plan.note(format!(
+            "{OTHERS} will see a non-blocking hook error, and {name} will not protect them. \
+             `--set missing=block` blocks them instead."
+        )),
+        Scope::Project => plan.note(format!("{OTHERS} will see a non-blocking hook error.")),
+        _ if let Some(doubt) = Launcher::find().doubt => plan.warn(format!(
+            "The hook falls back on hookctl in {}, which may vanish: {doubt}. \
+             Install hookctl for good, then add the recipe again.",
+            planner.setup.place.show(&target.launcher)
+        )),
+        _ => {}
     }
 }
 
@@ -306,13 +261,4 @@ fn update_in_place(
             .map(|(field, value)| (field.clone(), value.clone())),
     );
     patch.set(super::targets::position(hook)?, handler.clone().into()).map(|()| handler.into())
-}
-
-/// A recipe and the options that a hook of it was installed with.
-pub(super) fn recipe_of(hook: &Hook, kind: SourceKind) -> Option<(Recipe, Options)> {
-    let invocation = call::recognise(&hook.handler)?;
-    let recipe = recipes::find(&invocation.name)
-        .ok()
-        .filter(|recipe| recipe.is_built_in() == invocation.is_built_in)?;
-    invocation.options(&recipe, kind.scope()).ok().map(|options| (recipe, options))
 }

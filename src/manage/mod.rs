@@ -10,15 +10,16 @@ mod permissions;
 mod planner;
 mod remove;
 mod scripts;
+mod survey;
 mod targets;
 mod toggle;
 
 pub use custom::HookDraft;
 pub use fix::{FixScope, is_repairable};
-pub use install::{installed, layers_of, recommended};
 pub use permissions::deny_rules;
 pub use planner::group;
 pub use scripts::Language;
+pub use survey::{installed, layers_of, recommended};
 pub use targets::{Target, read_only_reason};
 
 use self::planner::Planner;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::planner::{Planner, add_group, has_handler};
 use super::targets::{self, Target};
-use super::{install, remove, scripts};
+use super::{install, remove, scripts, survey};
 use crate::client::Hook;
 use crate::edit::pointer;
 use crate::error::{Error, Result};
@@ -34,10 +34,10 @@ pub fn move_to(planner: &mut Planner, target: &Target, to: Scope) -> Result<Stri
         ));
         return Ok(String::new());
     }
-    match install::recipe_of(first, from.kind) {
+    match survey::recipe_of(first, from.kind) {
         // A recipe is called differently from each layer, so it is written afresh.
         Some((recipe, options)) => {
-            let present = install::installed(setup, &recipe.name)
+            let present = survey::installed(setup, &recipe.name)
                 .into_iter()
                 .map(|(hook, _)| hook)
                 .filter(|hook| {
@@ -133,7 +133,10 @@ pub fn warn_if_committed(planner: &mut Planner, handler: &Value, scope: Scope) {
             !value.to_string().contains('$') && !name.eq_ignore_ascii_case("content-type")
         })
     {
-        planner.plan.warn("This hook seems to hold a secret, which would be committed. Keep it in an environment variable.");
+        planner.plan.warn(
+            "This hook seems to hold a secret, which would be committed. Keep it in an \
+            environment variable.",
+        );
     }
     if mentions(
         &text,
@@ -148,6 +151,9 @@ pub fn warn_if_committed(planner: &mut Planner, handler: &Value, scope: Scope) {
             &planner.setup.place.project_folder().to_string_lossy(),
         ],
     ) {
-        planner.plan.warn("This hook names a path of your machine, which would be committed and which teammates do not have.");
+        planner.plan.warn(
+            "This hook names a path of your machine, which would be committed and which \
+            teammates do not have.",
+        );
     }
 }

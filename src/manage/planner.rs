@@ -79,7 +79,10 @@ impl<'a> Planner<'a> {
         let Some(repository) = Repository::around(path) else { return Ok(()) };
         let shown = self.setup.place.show(path);
         if path.exists() && repository.tracks(path) {
-            self.plan.warn(format!("git tracks {shown}, so this change can be committed. `git rm --cached {shown}` stops that."));
+            self.plan.warn(format!(
+                "git tracks {shown}, so this change can be committed. `git rm --cached \
+                {shown}` stops that."
+            ));
         }
         if repository.ignores(path) {
             return Ok(());

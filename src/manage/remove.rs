@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::planner::Planner;
 use super::targets::{self, Target};
-use super::{install, permissions, toggle};
+use super::{permissions, survey, toggle};
 use crate::edit::{Patch, history};
 use crate::error::Result;
 use crate::recipes::call;
@@ -88,7 +88,7 @@ pub(super) fn take_out(planner: &mut Planner, hooks: &[usize]) -> Result<()> {
             .iter()
             .filter(|hook| targets::recipe_name(hook).is_some_and(|name| seen.insert(name)))
         {
-            let Some((recipe, options)) = install::recipe_of(hook, kind) else { continue };
+            let Some((recipe, options)) = survey::recipe_of(hook, kind) else { continue };
             let stays = setup.hooks.iter().enumerate().any(|(index, other)| {
                 other.source == source
                     && !leaving.contains(&index)

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::planner::Planner;
 use super::targets::{self, Target};
-use super::{install, permissions};
+use super::{permissions, survey};
 use crate::client::{Hook, Setup};
 use crate::edit::{Patch, Placement, pointer};
 use crate::error::{Error, Result};
@@ -105,7 +105,7 @@ fn warn_of_what_stays(planner: &mut Planner, hook: &Hook, leaving: &[&Hook]) {
     if let Some(twin) = setup.hooks.iter().find(is_twin) {
         planner.plan.warn(format!("The same hook at {} still runs.", setup.location(twin)));
     }
-    if let Some((recipe, options)) = install::recipe_of(hook, setup.source_of(hook).kind)
+    if let Some((recipe, options)) = survey::recipe_of(hook, setup.source_of(hook).kind)
         && !permissions::deny_rules(&recipe, &options).is_empty()
     {
         planner.plan.warn(format!(

@@ -200,7 +200,12 @@ impl Recipe {
             || self.name == "recommended"
             || super::built_in_names().any(|name| name == self.name)
         {
-            return Err((0..0, "the file's name is the recipe's: use letters, digits and hyphens, and not a built-in name".into()));
+            return Err((
+                0..0,
+                "the file's name is the recipe's: use letters, digits and hyphens, and \
+                not a built-in name"
+                    .into(),
+            ));
         }
         for option in &self.options {
             let bad_default = option

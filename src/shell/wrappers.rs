@@ -29,8 +29,9 @@ const fn row(name: &'static str, reach: Reach, valued: &'static str, operands: u
     Wrapper { name, reach, valued, operands }
 }
 
-const CONTAINER_FLAGS: &str = "-e --env --env-file -u --user -w --workdir -v --volume -p --publish --name \
-    --network --entrypoint --index -f --file --project-name --profile -H --host --context --platform --mount";
+const CONTAINER_FLAGS: &str = "-e --env --env-file -u --user -w --workdir -v --volume -p \
+    --publish --name --network --entrypoint --index -f --file --project-name --profile -H --host \
+    --context --platform --mount";
 
 use Reach::{Direct, Remote, Runner, Throwaway};
 const WRAPPERS: &[Wrapper] = &[

@@ -15,8 +15,9 @@ use crate::shell::{self, ParseError};
 /// A larger file is a built program or a bundle, not a script to read.
 const SCRIPT_LIMIT: u64 = 512 * 1024;
 /// Folders that login shells add to `PATH`, below the home folder or absolute.
-const LOGIN_FOLDERS: &str = ".local/bin bin .cargo/bin go/bin .bun/bin .deno/bin .volta/bin .pyenv/shims .rbenv/shims .asdf/shims \
-    .local/share/mise/shims .local/share/pnpm .npm-global/bin /opt/homebrew/bin /usr/local/bin /usr/local/go/bin";
+const LOGIN_FOLDERS: &str = ".local/bin bin .cargo/bin go/bin .bun/bin .deno/bin .volta/bin \
+    .pyenv/shims .rbenv/shims .asdf/shims .local/share/mise/shims .local/share/pnpm \
+    .npm-global/bin /opt/homebrew/bin /usr/local/bin /usr/local/go/bin";
 
 pub struct ScriptFile {
     pub unit: usize,

@@ -351,15 +351,17 @@ fn is_run_by_name(call: &Call) -> bool {
 }
 
 pub fn is_builtin(name: &str) -> bool {
-    const BUILTINS: &str = ": . [ [[ (( alias bg break builtin caller cd command compgen continue declare dirs disown echo enable eval exec exit \
-        export false fg getopts hash jobs kill let local logout mapfile popd printf pushd pwd read readarray readonly return set shift \
-        shopt source test time times trap true type typeset ulimit umask unalias unset wait setopt print";
+    const BUILTINS: &str = ": . [ [[ (( alias bg break builtin caller cd command compgen \
+        continue declare dirs disown echo enable eval exec exit export false fg getopts hash \
+        jobs kill let local logout mapfile popd printf pushd pwd read readarray readonly return \
+        set shift shopt source test time times trap true type typeset ulimit umask unalias unset \
+        wait setopt print";
     among(name, BUILTINS)
 }
 
 /// Builtins, and the programs that every system with a POSIX shell has.
 pub fn is_everyday(name: &str) -> bool {
-    const STANDARD: &str = "awk basename cat chmod cp cut date diff dirname env find grep head ls mkdir mktemp mv rm sed sh sleep sort \
-        tail tee touch tr uname uniq wc xargs";
+    const STANDARD: &str = "awk basename cat chmod cp cut date diff dirname env find grep head \
+        ls mkdir mktemp mv rm sed sh sleep sort tail tee touch tr uname uniq wc xargs";
     is_builtin(name) || among(name, STANDARD)
 }

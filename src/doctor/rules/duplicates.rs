@@ -303,7 +303,8 @@ fn runs_twice(setup: &Setup, facts: &[Facts]) -> Vec<Finding> {
         };
         let consequence = match shared {
             Some(Job::Runs(_)) => {
-                "Claude Code merges only commands that are the same to the letter, and no plugin's or policy's"
+                "Claude Code merges only commands that are the same to the letter, and no \
+                 plugin's or policy's"
             }
             _ => "they start together and do the same work",
         };

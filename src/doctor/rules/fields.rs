@@ -1,7 +1,7 @@
 //! Fields that the client ignores, or reads otherwise than their author thinks.
 
 use super::{Check, Rule, rule};
-use crate::client::{Inactive, handler, version};
+use crate::client::{handler, version};
 use crate::doctor::{Action, Edit, Exam, Finding, Severity};
 use crate::settings::SourceKind;
 use crate::settings::json::Member;
@@ -27,17 +27,18 @@ pub static RULES: &[Rule] = &[
 ];
 
 /// Fields that people expect to choose the calls that a hook sees.
-const FILTERS: &str = "matchers match tool tools toolName tool_name pattern patterns filter when condition conditions \
-    file_paths filePattern file_pattern files paths glob include exclude";
+const FILTERS: &str = "matchers match tool tools toolName tool_name pattern patterns filter when \
+    condition conditions file_paths filePattern file_pattern files paths glob include exclude";
 /// Fields that people expect to change how a hook runs.
-const WISHES: &str = "env cwd workingDirectory working_directory blocking background run_in_background continueOnError \
-    continue_on_error failOnError priority order parallel timeoutMs timeout_ms timeoutSec retries";
+const WISHES: &str = "env cwd workingDirectory working_directory blocking background \
+    run_in_background continueOnError continue_on_error failOnError priority order parallel \
+    timeoutMs timeout_ms timeoutSec retries";
 
 fn ignored(exam: &Exam) -> Vec<Finding> {
     let Some(((group_at, group), handler)) = exam.group().zip(exam.node_at(&exam.pointer())) else {
         return Vec::new();
     };
-    if matches!(exam.hook.inactive, Some(Inactive::Dropped(_))) {
+    if exam.hook.is_dropped() {
         return Vec::new();
     }
     let kind = exam.hook.handler.kind();
@@ -141,7 +142,12 @@ fn ignored(exam: &Exam) -> Vec<Finding> {
                 .so("the hook runs for more calls than was meant");
                 let repair = is_the_matcher
                     .then(|| Action::at(&group_at, [Edit::Rename(at, "matcher".into())]));
-                finding.fix("choose tools with `matcher` on the group, and calls with `if` on the handler").repaired(true, repair)
+                finding
+                    .fix(
+                        "choose tools with `matcher` on the group, and calls with `if` on \
+                    the handler",
+                    )
+                    .repaired(true, repair)
             }
             _ if let Some(meant) =
                 text::closest(key, handler::fields_of(kind).map(|field| field.name))

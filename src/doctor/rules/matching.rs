@@ -222,7 +222,8 @@ fn dead_names(exam: &Exam, names: &[String]) -> Option<Finding> {
         };
     let message = match is_tool_event {
         true => format!(
-            "the matcher names `{name}`, but no tool is called that (names are exact and case-sensitive)"
+            "the matcher names `{name}`, but no tool is called that (names are exact and \
+             case-sensitive)"
         ),
         false => format!(
             "the matcher names `{name}`, but on {} it is compared with {}",
@@ -289,7 +290,8 @@ fn loose_matcher(exam: &Exam) -> Vec<Finding> {
     }
     if exam.matcher().matches_everything() && !written.contains("(?!") {
         let message = format!(
-            "the matcher `{written}` is read as a regular expression with an empty alternative, which matches everything"
+            "the matcher `{written}` is read as a regular expression with an empty alternative, \
+             which matches everything"
         );
         let finding = finding(
             Severity::error_if(

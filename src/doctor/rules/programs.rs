@@ -143,7 +143,8 @@ pub(super) fn advice(exam: &Exam, name: &str) -> String {
         ) =>
         {
             format!(
-                "install {name} if this system can have it, or use `hookctl add notify`, which suits every system"
+                "install {name} if this system can have it, or use `hookctl add notify`, which \
+                 suits every system"
             )
         }
         None => format!("install {name}, or test for it with `command -v {name}`"),

@@ -78,7 +78,9 @@ fn exec_form(exam: &Exam) -> Vec<Finding> {
             Edit::Set(at.with_trailing_token("command"), braced(command).into()),
             Edit::Set(at.with_trailing_token("args"), new_args.into()),
         ];
-        let message = "with `args` no shell runs, so only ${CLAUDE_PROJECT_DIR}, in braces and without quotes, is expanded".into();
+        let message = "with `args` no shell runs, so only ${CLAUDE_PROJECT_DIR}, in braces and \
+            without quotes, is expanded"
+            .into();
         return with(
             error(field, message),
             "write ${CLAUDE_PROJECT_DIR}",

@@ -171,7 +171,8 @@ fn path(argument: &Argument, known: &Paths) -> Option<String> {
         .strings
         .iter()
         .fold(argument.text.to_owned(), |code, string| code.replacen(string, "", 1));
-    let plain = "os path join Path pathlib expanduser expandvars environ getenv get home homedir getcwd cwd process env require str resolve abspath HOME Dir ENV r";
+    let plain = "os path join Path pathlib expanduser expandvars environ getenv get home homedir \
+        getcwd cwd process env require str resolve abspath HOME Dir ENV r";
     code.split(|c: char| !c.is_alphanumeric() && c != '_')
         .all(|word| word.is_empty() || among(word, plain))
         .then_some(())?;

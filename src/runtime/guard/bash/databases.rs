@@ -4,8 +4,9 @@ use super::{DATABASE, Objection};
 use crate::shell::trace::Call;
 use crate::text::{among, mentions};
 
-const SQL_CLIENTS: &str = "sql psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse \
-    clickhouse-client cockroach snowsql usql bq wrangler turso prisma influx trino";
+const SQL_CLIENTS: &str = "sql psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd \
+    sqlplus cqlsh clickhouse clickhouse-client cockroach snowsql usql bq wrangler turso prisma \
+    influx trino";
 
 pub fn judge(call: &Call) -> Option<Objection> {
     let name = call.name();

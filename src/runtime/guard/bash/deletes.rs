@@ -12,13 +12,15 @@ use crate::shell::trace::{Arg, Call, Origin, REMOTE_HOME};
 use crate::shell::wrappers::Reach;
 use crate::text::among;
 
-const SYSTEM: &str = "/ /bin /boot /dev /etc /lib /lib32 /lib64 /media /mnt /opt /proc /root /sbin /snap /srv /sys /usr /var \
-    /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/share /usr/include /usr/local /usr/local/bin /var/lib /var/www /etc/ssh \
-    /Applications /Library /System /Volumes /private /private/etc /private/var /opt/homebrew /nix";
+const SYSTEM: &str = "/ /bin /boot /dev /etc /lib /lib32 /lib64 /media /mnt /opt /proc /root \
+    /sbin /snap /srv /sys /usr /var /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/share \
+    /usr/include /usr/local /usr/local/bin /var/lib /var/www /etc/ssh /Applications /Library \
+    /System /Volumes /private /private/etc /private/var /opt/homebrew /nix";
 const WINDOWS_SYSTEM: &[&str] =
     &["", "windows", "windows/system32", "program files", "program files (x86)", "programdata"];
-const PERSONAL: &str = "documents desktop downloads pictures photos music movies videos library appdata dropbox onedrive \
-    projects code src dev work workspace repos .ssh .gnupg .config .local .local/share .aws .kube .claude";
+const PERSONAL: &str = "documents desktop downloads pictures photos music movies videos library \
+    appdata dropbox onedrive projects code src dev work workspace repos .ssh .gnupg .config \
+    .local .local/share .aws .kube .claude";
 const BUILD_OUTPUT: &str =
     "node_modules dist build target out coverage __pycache__ .venv venv .next .cache tmp";
 
@@ -74,7 +76,10 @@ pub fn judge(
         "rsync" => {
             let argv =
                 call.argv("-e --rsh --exclude --include --filter -f --exclude-from --files-from");
-            let deletes = argv.has("--delete --del --delete-before --delete-during --delete-after --delete-delay --delete-excluded");
+            let deletes = argv.has(
+                "--delete --del --delete-before --delete-during --delete-after \
+                --delete-delay --delete-excluded",
+            );
             let [sources @ .., target] = argv.operands.as_slice() else { return None };
             // Without a final slash, a source is copied into a folder of its own name.
             let fills_target = sources

@@ -22,15 +22,17 @@ pub struct Access {
 /// Programs that do one thing to each operand, and their flags that take a value.
 #[rustfmt::skip]
 const PLAIN: &[(Act, &str, &str)] = &[
-    (Act::Read, "cat tac less more most nl od xxd hexdump hd strings base64 base32 rev bat batcat zcat view pr expand \
-        diff sdiff colordiff comm cmp uniq fmt fold paste join column gzip", ""),
+    (Act::Read, "cat tac less more most nl od xxd hexdump hd strings base64 base32 rev bat \
+        batcat zcat view pr expand diff sdiff colordiff comm cmp uniq fmt fold paste join column \
+        gzip", ""),
     (Act::Read, "head tail", "-n -c"),
     (Act::Read, "cut sort", "-d -f -c -k -t -o"),
     (Act::Write, "tee sponge vi vim nvim nano emacs ed ex patch dos2unix", "-c"),
     (Act::Write, "truncate", "-s -r"),
     (Act::Delete, "rm unlink shred rimraf trash", "-n"),
 ];
-const GREP_VALUED: &str = "-e -f -m -A -B -C -g -t -T -d --regexp --file --glob --iglob --type --include --exclude --exclude-dir --max-count";
+const GREP_VALUED: &str = "-e -f -m -A -B -C -g -t -T -d --regexp --file --glob --iglob --type \
+    --include --exclude --exclude-dir --max-count";
 
 /// `earlier` holds the calls before this one.
 pub fn of(call: &Call, earlier: &[Call]) -> Vec<Access> {

@@ -43,9 +43,10 @@ const CREDENTIAL_PLACES: &[&str] = &[
     ".my.cnf",
     ".s3cfg",
 ];
-const LOCKFILES: &str = "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock \
-    cargo.lock poetry.lock uv.lock pipfile.lock pdm.lock pixi.lock gemfile.lock composer.lock go.sum flake.lock mix.lock \
-    pubspec.lock podfile.lock package.resolved packages.lock.json gradle.lockfile .terraform.lock.hcl";
+const LOCKFILES: &str = "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock \
+    bun.lockb deno.lock cargo.lock poetry.lock uv.lock pipfile.lock pdm.lock pixi.lock \
+    gemfile.lock composer.lock go.sum flake.lock mix.lock pubspec.lock podfile.lock \
+    package.resolved packages.lock.json gradle.lockfile .terraform.lock.hcl";
 
 pub fn is_template(name: &str) -> bool {
     name.to_lowercase().split(['.', '-', '_']).any(|piece| among(piece, TEMPLATES))
