@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::values::{Completing, json_object, key_value, span};
 use crate::client::Version;
 use crate::manage::Language;
 use crate::settings::Scope;
@@ -73,7 +74,13 @@ pub enum Command {
         diff: bool,
     },
     /// Take the last change back
-    Undo(Applying),
+    Undo {
+        /// Only a change to this layer
+        #[arg(long, short)]
+        scope: Option<Scope>,
+        #[command(flatten)]
+        applying: Applying,
+    },
     /// Say why a hook won't fire, and repair it
     Doctor(Doctor),
     /// Say which hooks run for an event, and why each other one does not
@@ -120,6 +127,7 @@ pub struct Writing {
 pub struct Add {
     /// A recipe's name, the path of a recipe file, or `recommended`
     #[arg(value_name = "RECIPE", conflicts_with = "HookFields")]
+    #[arg(value_parser = Completing::Recipes, hide_possible_values = true)]
     pub recipes: Vec<String>,
     /// Set a recipe's option; an empty value resets it
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_value)]
@@ -134,7 +142,7 @@ pub struct Add {
 #[command(next_help_heading = "A hook of your own")]
 pub struct HookFields {
     /// The event, such as PreToolUse
-    #[arg(long)]
+    #[arg(long, value_parser = Completing::Events, hide_possible_values = true)]
     pub event: Option<String>,
     /// Which tools or subjects, such as 'Edit|Write'
     #[arg(long)]
@@ -308,6 +316,7 @@ pub enum Format {
 #[derive(Args)]
 pub struct Happening {
     /// The event, such as PreToolUse
+    #[arg(value_parser = Completing::Events, hide_possible_values = true)]
     pub event: String,
     /// What the matcher sees, such as a tool's name
     pub subject: Option<String>,
@@ -360,21 +369,4 @@ pub struct Log {
     /// Keep printing lines as they are written
     #[arg(long, short)]
     pub follow: bool,
-}
-
-fn span(text: &str) -> Result<jiff::Span, &'static str> {
-    text.parse().map_err(|_| "write a stretch of time such as 30m, 2h or 7d")
-}
-
-fn key_value(text: &str) -> Result<(String, String), String> {
-    text.split_once('=')
-        .map(|(key, value)| (key.trim().into(), value.into()))
-        .ok_or_else(|| format!("write it as {text}=VALUE"))
-}
-
-fn json_object(text: &str) -> Result<serde_json::Value, String> {
-    let example = r#"write a JSON object in single quotes, such as '{"command": "ls"}'"#;
-    serde_json::from_str::<serde_json::Map<_, _>>(text)
-        .map(Into::into)
-        .map_err(|error| format!("{error}; {example}"))
 }

@@ -11,7 +11,7 @@ use crate::doctor::{self, Depth};
 use crate::error::{Error, IoContext, Result};
 use crate::host::{self, files};
 use crate::manage::{self, HookDraft, Intent, Target};
-use crate::settings::Document;
+use crate::settings::{Document, Scope};
 use crate::{recipes, text};
 
 fn done(context: &Context, intent: &Intent, manner: Manner) -> Result<Outcome> {
@@ -254,6 +254,6 @@ pub fn move_to(context: &Context, args: args::Move) -> Result<Outcome> {
     )
 }
 
-pub fn undo(context: &Context, applying: Applying) -> Result<Outcome> {
-    done(context, &Intent::Undo, Manner { applying, ..Manner::default() })
+pub fn undo(context: &Context, scope: Option<Scope>, applying: Applying) -> Result<Outcome> {
+    done(context, &Intent::Undo(scope), Manner { applying, ..Manner::default() })
 }

@@ -25,7 +25,12 @@ pub fn occasion(args: &Happening) -> Result<Occasion> {
             Err(Error::usage(format!("no tool is called {}", subject.unwrap_or_default()))
                 .hint(format!("did you mean {tool}?")))
         }
-        None => Ok(Occasion { event, subject, input: args.input.clone() }),
+        None => {
+            // People paste a whole payload, too.
+            let inner = args.input.as_ref().and_then(|input| input.get("tool_input"));
+            let input = inner.filter(|inner| inner.is_object()).or(args.input.as_ref()).cloned();
+            Ok(Occasion { event, subject, input })
+        }
     }
 }
 

@@ -11,6 +11,9 @@ use crate::error::{Error, Result};
 use crate::runtime::log::{Log, Record};
 use crate::text;
 
+const NOTHING_LOGGED: &str = "Nothing is logged. The guards log what they stop; \
+    `hookctl add audit-log` records every call.";
+
 pub fn log(context: &Context, args: &args::Log) -> Result<Outcome> {
     let too_long =
         |_| Error::usage("--since reaches too far back").hint("write a span such as 30m, 2h or 7d");
@@ -32,8 +35,8 @@ pub fn log(context: &Context, args: &args::Log) -> Result<Outcome> {
             && is(&args.event, &record.event)
             && args.session.as_ref().is_none_or(|id| record.session_id.starts_with(id))
             && args.grep.as_ref().is_none_or(|text| {
-                record.detail.contains(text)
-                    || record.rule.as_ref().is_some_and(|rule| rule.contains(text))
+                let mut fields = record.rule.iter().chain([&record.detail]);
+                fields.any(|field| field.to_lowercase().contains(&text.to_lowercase()))
             })
             && since.as_ref().is_none_or(|since| record.time >= *since)
             && (!args.here || std::path::Path::new(&record.cwd).starts_with(project))
@@ -69,11 +72,8 @@ pub fn log(context: &Context, args: &args::Log) -> Result<Outcome> {
             lines(&records, false)
         };
         if records.is_empty() && !context.json {
-            out.say(
-                Paint::Plain,
-                "Nothing is logged. The guards log what they stop; `hookctl add \
-                audit-log` records every call.",
-            );
+            let is_empty = tails.iter().all(|tail| tail.read == 0);
+            out.say(Paint::Plain, if is_empty { NOTHING_LOGGED } else { "No entry matches." });
         }
         return out.print().map(|()| Outcome::Done);
     }

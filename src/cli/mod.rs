@@ -13,6 +13,7 @@ mod log;
 mod output;
 mod recipes;
 mod test;
+mod values;
 
 use std::process::ExitCode;
 
@@ -101,7 +102,7 @@ fn run(command: Option<Command>, globals: &Globals) -> Result<Outcome> {
             changes::on_targets(&context()?, args, "enable", Intent::Enable)
         }
         Some(Command::Move(args)) => changes::move_to(&context()?, args),
-        Some(Command::Undo(applying)) => changes::undo(&context()?, applying),
+        Some(Command::Undo { scope, applying }) => changes::undo(&context()?, scope, applying),
         Some(Command::History { diff }) => history::history(&context()?, diff),
         Some(Command::Doctor(args)) => {
             doctor::doctor(&Context::new(globals, args.committed)?, &args)
@@ -140,20 +141,17 @@ fn man_page(text: &mut Vec<u8>) -> std::io::Result<()> {
     text.extend(b".SH COMMANDS\n");
     for subcommand in command.get_subcommands_mut() {
         let mut section = Vec::new();
-        let page = clap_mangen::Man::new(
-            subcommand
-                .clone()
-                .bin_name(format!("hookctl {}", subcommand.get_name()))
-                .disable_help_flag(true),
-        );
-        page.render_synopsis_section(&mut section)
-            .and_then(|()| page.render_description_section(&mut section))
-            .and_then(|()| page.render_options_section(&mut section))?;
+        let name = format!("hookctl {}", subcommand.get_name());
+        let mut named = subcommand.clone().bin_name(name).disable_help_flag(true);
+        let usage = named.render_usage().to_string().replace("Usage: ", "");
+        let page = clap_mangen::Man::new(named);
+        page.render_description_section(&mut section)?;
+        page.render_options_section(&mut section)?;
         let lines = String::from_utf8_lossy(&section)
             .lines()
             .map(|line| if line.starts_with(".SH") { ".PP\n".into() } else { format!("{line}\n") })
             .collect::<String>();
-        text.extend(format!(".SS {}\n{lines}", subcommand.get_name()).bytes());
+        text.extend(format!(".SS \"{usage}\"\n{lines}").bytes());
     }
     Ok(())
 }

@@ -43,7 +43,13 @@ impl Page for Out {
 
 impl Out {
     pub fn json(value: &impl serde::Serialize) -> Self {
-        Self(serde_json::to_string_pretty(value).unwrap_or_default() + "\n")
+        let mut json = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+        // JSON itself escapes only the ASCII control characters.
+        let raw = json.chars().filter(|c| !c.is_ascii() && text::is_invisible(*c));
+        for c in raw.collect::<std::collections::BTreeSet<_>>() {
+            json = json.replace(c, &format!("\\u{:04x}", u32::from(c)));
+        }
+        Self(json)
     }
 
     pub fn append(&mut self, other: Self) {

@@ -1,18 +1,21 @@
 //! `hookctl test`
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Context, Out, Outcome, Page, Paint, args, ask, explain};
 use crate::client::answer::Verdict;
 use crate::client::dispatch::Decision;
-use crate::error::Result;
+use crate::client::{Occasion, tools};
+use crate::error::{Error, Result};
 use crate::host::process::{self, Ending};
 use crate::trial::{Ran, Trial};
 use crate::{text, view};
 
 pub fn test(context: &Context, args: &args::Test) -> Result<Outcome> {
     let setup = context.setup();
-    let trial = Trial::new(&setup, explain::occasion(&args.happening)?)?;
+    let occasion = explain::occasion(&args.happening)?;
+    check_input(&occasion)?;
+    let trial = Trial::new(&setup, occasion)?;
     if args.payload {
         return Out::json(&trial.payload).print().map(|()| Outcome::Done);
     }
@@ -54,7 +57,22 @@ pub fn test(context: &Context, args: &args::Test) -> Result<Outcome> {
     out.print().map(|()| outcome)
 }
 
-fn fields(ran: &Ran) -> [(&'static str, serde_json::Value); 6] {
+/// With a misnamed field, the default would be tested in its place and seem to pass.
+fn check_input(occasion: &Occasion) -> Result<()> {
+    let tool = occasion.subject.as_deref().and_then(tools::named);
+    let Some((tool, given)) = tool.zip(occasion.input.as_ref().and_then(Value::as_object)) else {
+        return Ok(());
+    };
+    match given.keys().find(|key| !tool.has_field(key)) {
+        Some(key) if occasion.event.is_about_a_tool() && !given.contains_key(tool.main_field()) => {
+            Err(Error::usage(format!("the input of {} has no `{key}`", tool.name))
+                .hint(format!("did you mean `{}`?", tool.main_field())))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn fields(ran: &Ran) -> [(&'static str, Value); 6] {
     let finished = ran.finished.as_ref().ok();
     [
         ("verdict", ran.verdict.name().into()),

@@ -76,6 +76,12 @@ impl Setup {
                     "{here} is not read while CLAUDE_CONFIG_DIR is {}",
                     self.place.show(&self.place.config)
                 ),
+                Unread::Overridden(winner) => {
+                    format!(
+                        "{} has a subagent of the same name, which wins",
+                        self.place.show(winner)
+                    )
+                }
                 Unread::Never => format!("Claude Code never reads hooks from {here}"),
             },
             Inactive::Dropped(index) => self.flaws[hook.source][*index].message.clone(),

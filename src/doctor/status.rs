@@ -79,7 +79,8 @@ impl Report {
         } else {
             self.findings_of(hook).next()
         };
-        setup.reason(&setup.hooks[hook]).or_else(|| {
+        let is_failing = self.status(setup, hook) == Status::Failing;
+        setup.reason(&setup.hooks[hook]).filter(|_| !is_failing).or_else(|| {
             finding
                 .filter(|finding| finding.severity > Severity::Note)
                 .map(|finding| finding.message.clone())

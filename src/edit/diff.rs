@@ -148,6 +148,17 @@ pub fn secret_spans(document: &Document) -> Vec<Range<usize>> {
         None if document.fault.is_some() => return secret_spans_by_eye(&document.text),
         _ => {}
     }
+    if document.fault.is_some() {
+        let is_in_comment = |span: &Range<usize>| {
+            let line = document.line_range(document.line(span.start));
+            document.text[line].trim_start().starts_with(['/', '#'])
+        };
+        let is_new = |span: &Range<usize>| spans.iter().all(|it| !span.contains(&it.start));
+        let mut commented = secret_spans_by_eye(&document.text);
+        commented.retain(|span| is_in_comment(span) && is_new(span));
+        spans.extend(commented);
+        spans.sort_by_key(|span| span.start);
+    }
     spans
 }
 

@@ -86,10 +86,11 @@ impl Entry {
 }
 
 /// An entry's name holds its number and a key for whom it concerns, so most need not be opened.
-fn keys(place: &Place) -> [String; 2] {
+/// Worktrees share the local file, so that has a key of its own.
+fn keys(place: &Place) -> [String; 3] {
     let project =
         place.repository.as_ref().map_or(place.project_folder(), |repository| &repository.root);
-    [project, &place.config].map(|folder| {
+    [project, &place.file(Scope::Local), &place.config].map(|folder| {
         format!("-{:016x}.", text::fingerprint([folder.as_os_str().as_encoded_bytes()]))
     })
 }
@@ -190,17 +191,18 @@ pub(super) fn record(plan: &Plan, place: &Place, new_folders: &[PathBuf]) -> Res
         files: plan.changes.iter().map(stored).collect(),
         new_folders: new_folders.to_vec(),
     };
-    let [project, user] = keys(place);
-    let undoes_users = earlier
-        .iter()
-        .any(|(id, path)| Some(*id) == plan.undoes && files::name(path).contains(&user));
-    let is_users =
-        undoes_users || plan.changes.iter().any(|change| change.path == place.file(Scope::User));
-    let path = folders::state()?.join("history").join(format!(
-        "{:08}{}{PENDING}",
-        entry.id,
-        if is_users { user } else { project }
-    ));
+    let [project, local, user] = keys(place);
+    let undone = earlier.iter().find(|(id, _)| Some(*id) == plan.undoes);
+    let concerns = |scope, key: &str| match undone {
+        Some((_, path)) => files::name(path).contains(key),
+        None => plan.changes.iter().any(|change| change.path == place.file(scope)),
+    };
+    let key = match () {
+        _ if concerns(Scope::User, &user) => user,
+        _ if concerns(Scope::Local, &local) && !concerns(Scope::Project, &project) => local,
+        _ => project,
+    };
+    let path = folders::state()?.join("history").join(format!("{:08}{key}{PENDING}", entry.id));
     let json = serde_json::to_vec(&entry).map_err(std::io::Error::other);
     json.and_then(|json| files::write_private(&path, &json))
         .cannot("write the history entry", &path)?;

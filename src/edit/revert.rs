@@ -91,10 +91,10 @@ fn is_same_group(a: &Value, b: &Value) -> bool {
 }
 
 /// What a handler does, or the handlers of a group.
-fn actions(item: &Value) -> Vec<&Value> {
+fn actions(item: &Value) -> impl Iterator<Item = &str> {
     let handlers = items(item.get("hooks")).iter().chain([item]);
     let action = |handler| ["command", "url", "prompt", "tool"].map(|key| Value::get(handler, key));
-    handlers.flat_map(action).flatten().collect()
+    handlers.flat_map(action).flatten().filter_map(Value::as_str)
 }
 
 fn list(patch: &mut Patch, at: &Pointer, before: &[Value], after: &[Value]) -> Result<()> {
@@ -114,7 +114,9 @@ fn list(patch: &mut Patch, at: &Pointer, before: &[Value], after: &[Value]) -> R
         else {
             // What was added is gone or edited. If it replaced something, both would now be there.
             let is_its_edit = |item: &Value| {
-                !after.contains(item) && actions(item).iter().any(|it| actions(added).contains(it))
+                let is_alike =
+                    |new: &str| actions(added).any(|old| strsim::sorensen_dice(old, new) > 0.7);
+                !after.contains(item) && actions(item).any(is_alike)
             };
             if removed.is_empty() && !now.iter().any(is_its_edit) {
                 continue;

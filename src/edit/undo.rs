@@ -7,28 +7,29 @@ use super::{Change, Patch, Plan, revert};
 use crate::error::{Error, Result};
 use crate::host::files;
 use crate::settings::json::Node;
-use crate::settings::{Document, Overlay, Place, Planned};
+use crate::settings::{Document, Overlay, Place, Planned, Scope};
 
 /// The newest change here that is neither an undo nor undone.
-fn last_standing(place: &Place) -> Result<Option<Entry>> {
+fn last_standing(place: &Place, scope: Option<Scope>) -> Result<Option<Entry>> {
     let mut undone = HashSet::new();
     for entry in history::here(place) {
         let entry = entry?;
         match entry.undoes {
             Some(id) => drop(undone.insert(id)),
             None if undone.contains(&entry.id) => {}
+            None if scope.is_some_and(|scope| entry.paths().all(|it| it != place.file(scope))) => {}
             None => return Ok(Some(entry)),
         }
     }
     Ok(None)
 }
 
-pub fn plan(place: &Place) -> Result<Plan> {
+pub fn plan(place: &Place, scope: Option<Scope>) -> Result<Plan> {
     let nothing = || {
         Error::refused("there is nothing to undo here")
             .hint("`hookctl history` lists the changes made in this project")
     };
-    let entry = last_standing(place)?.ok_or_else(nothing)?;
+    let entry = last_standing(place, scope)?.ok_or_else(nothing)?;
     let mut plan = Plan {
         undoes: Some(entry.id),
         spare_folders: entry.new_folders.clone(),
@@ -67,6 +68,12 @@ fn take_back(plan: &mut Plan, change: &Change, place: &Place) -> Result<bool> {
     }
     let mut patch = Patch::new(&now)?;
     revert::revert(&mut patch, value(&change.before), value(&change.after))?;
-    plan.note(format!("{shown} has changed since; those changes are kept."));
+    if patch.is_empty() {
+        plan.warn(format!(
+            "Nothing of this change is left in {shown}, so the file stays as it is."
+        ));
+    } else {
+        plan.note(format!("{shown} has changed since; those changes are kept."));
+    }
     plan.apply(patch).map(|()| false)
 }

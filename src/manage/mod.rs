@@ -69,14 +69,15 @@ pub enum Intent {
         scope: FixScope,
         unsafe_too: bool,
     },
-    Undo,
+    /// The last change, or the last one to a layer.
+    Undo(Option<Scope>),
 }
 
 /// With `force`, a hook that could not fire is written anyway.
 pub fn plan(setup: &Setup, intent: &Intent, force: bool) -> Result<Plan> {
     let mut planner = Planner::new(setup, force);
     planner.plan.summary = match intent {
-        Intent::Undo => return edit::undo::plan(&setup.place),
+        Intent::Undo(scope) => return edit::undo::plan(&setup.place, *scope),
         Intent::Install { recipes, settings, scope } => {
             install::install(&mut planner, recipes, settings, *scope)
         }

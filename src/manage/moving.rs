@@ -8,6 +8,7 @@ use super::{install, remove, scripts, survey};
 use crate::client::Hook;
 use crate::edit::pointer;
 use crate::error::{Error, Result};
+use crate::host::paths;
 use crate::recipes::call::CALL_FIELDS;
 use crate::settings::{Scope, SourceKind};
 use crate::text::{mentions, secrets};
@@ -108,12 +109,16 @@ fn copy(planner: &mut Planner, hook: &Hook, to: Scope) -> Result<()> {
     })?;
     planner.expect_to_fire(&path, event, handler);
     warn_if_committed(planner, handler, to);
-    if to == Scope::User
-        && mentions(
-            &hook.handler.text(),
-            &["CLAUDE_PROJECT_DIR}/", "CLAUDE_PROJECT_DIR/", "CLAUDE_PROJECT_DIR\"/"],
-        )
-    {
+    let project = setup.place.project_folder();
+    let below_home = project.strip_prefix(&setup.place.home).unwrap_or(project);
+    let folder = format!("{}/", paths::of(below_home));
+    let ways = ["CLAUDE_PROJECT_DIR}/", "CLAUDE_PROJECT_DIR/", "CLAUDE_PROJECT_DIR\"/"];
+    let text = hook.handler.text();
+    if to == Scope::User && project != setup.place.home && text.contains(&folder) {
+        planner
+            .plan
+            .warn("It names a file of this project, which all your projects will then need.");
+    } else if to == Scope::User && mentions(&text, &ways) {
         planner.plan.warn(
             "It names a file of this project, and will fail in projects that lack that file.",
         );

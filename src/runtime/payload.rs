@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::Answer;
 use crate::error::{Error, Result};
 use crate::host;
+use crate::host::git::Repository;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -78,6 +79,20 @@ impl<'a> Payload<'a> {
     /// The folder that Claude Code was started in.
     pub fn project(&self) -> PathBuf {
         host::variable("CLAUDE_PROJECT_DIR").map_or_else(|| self.folder(), PathBuf::from)
+    }
+
+    /// The project's folder in the worktree that the agent has entered, if it has entered one.
+    pub fn checkout(&self) -> PathBuf {
+        let project = self.project();
+        let in_worktree = || {
+            let (own, current) =
+                (Repository::around(&project)?, Repository::around(&self.folder())?);
+            let inside = project.strip_prefix(&own.root).ok()?;
+            let real = |repository: &Repository| dunce::canonicalize(repository.common_dir()).ok();
+            (current.root != own.root && real(&current) == real(&own))
+                .then(|| current.root.join(inside))
+        };
+        in_worktree().unwrap_or(project)
     }
 }
 

@@ -37,7 +37,7 @@ pub enum Outcome {
 }
 
 pub fn run(run: &Run) -> Result<Answer> {
-    let project = run.payload.project();
+    let project = run.payload.checkout();
     if run.payload.hook_event_name == "PostToolUse" {
         let is_inside = run
             .payload

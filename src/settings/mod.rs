@@ -72,6 +72,8 @@ pub enum Unread {
     StartFolder(PathBuf),
     /// `CLAUDE_CONFIG_DIR` points elsewhere.
     ConfigMoved,
+    /// The subagent in this file has the same name, and is used instead.
+    Overridden(PathBuf),
     Never,
 }
 
@@ -133,10 +135,13 @@ pub fn layers(place: &Place, overlay: &Overlay) -> Vec<Source> {
 
 /// Skills and subagents with hooks, and files with hooks that the client does not read.
 pub fn other_sources(place: &Place, layers: &[Source], overlay: &Overlay) -> Vec<Source> {
-    let mut sources = frontmatter::sources(&place.start.join(".claude"));
-    if !place.committed_only && place.config != place.start.join(".claude") {
-        sources.extend(frontmatter::sources(&place.config));
+    let top = place.repository.as_ref().map_or(&place.start, |repository| &repository.root);
+    let upwards = place.start.ancestors().take_while(|folder| folder.starts_with(top));
+    let mut folders: Vec<_> = upwards.map(|folder| folder.join(".claude")).collect();
+    if !place.committed_only && !folders.contains(&place.config) {
+        folders.push(place.config.clone());
     }
+    let mut sources = frontmatter::sources(&folders);
     sources.extend(strays::sources(place, layers, overlay));
     sources
 }

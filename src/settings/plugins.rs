@@ -108,7 +108,7 @@ fn sources(plugin: Plugin, entry: Option<Source>) -> Vec<Source> {
         sources.extend(found.map(|source| Source { unread: Some(Unread::Never), ..source }));
     }
     sources.extend(
-        super::frontmatter::sources(&plugin.root)
+        super::frontmatter::sources(std::slice::from_ref(&plugin.root))
             .into_iter()
             .filter(|source| source.kind == SourceKind::Skill),
     );

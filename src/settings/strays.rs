@@ -78,6 +78,7 @@ pub fn sources(place: &Place, layers: &[Source], overlay: &Overlay) -> Vec<Sourc
     candidates
         .into_iter()
         .filter(|(_, path, _)| layers.iter().all(|layer| layer.path() != path))
+        .filter(|(_, path, _)| !(place.committed_only && files::name(path) == LOCAL_SETTINGS))
         .filter_map(stray)
         .collect()
 }

@@ -63,6 +63,8 @@ fn mask_words(text: &str) -> String {
     let mut value_follows = false;
     // The quote around a secret that is being masked: it may hold spaces.
     let mut inside = None;
+    // The query of a masked address goes with it.
+    let mut in_query = false;
     for piece in text.split_inclusive(is_break) {
         let word = piece.strip_suffix(is_break).unwrap_or(piece);
         let gap = &piece[word.len()..];
@@ -73,22 +75,32 @@ fn mask_words(text: &str) -> String {
             }
             continue;
         }
+        if in_query {
+            in_query = among(gap, "? & ,");
+            masked.extend((!in_query).then_some(gap));
+            continue;
+        }
         if word.is_empty() || (value_follows && among(word, ": = Bearer Basic bearer")) {
             masked.push_str(piece);
             continue;
         }
         let is_login =
             among(previous, "-u --user") && word.contains(':') && !is_user_and_group(word);
-        if (value_follows || is_login) && !word.starts_with(['$', '-']) {
+        let is_password = previous == "-p" && mentions(text, &["sshpass -p", " login "]);
+        if (value_follows || is_login || is_password) && !word.starts_with(['$', '-']) {
             inside = masked.chars().last().filter(|c| "\"'".contains(*c) && gap == " ");
             masked.push_str(MASK);
         } else {
             masked.push_str(&mask_word(word, text));
         }
-        if inside.is_none() {
+        in_query = gap == "?" && word.contains("://") && masked.ends_with(MASK);
+        if inside.is_none() && !in_query {
             masked.push_str(gap);
         }
-        let names_value = word.ends_with([':', '=']) || word.starts_with("--") || gap == "\"";
+        let names_value = word.ends_with([':', '='])
+            || word.starts_with("--")
+            || gap == "\""
+            || (previous == "set" && word.contains('_'));
         let is_bare_name = !word.trim_end_matches([':', '=']).contains(['=', ':', '/', '$', '.']);
         let is_key = gap != "\"" || word.ends_with('=') || is_json_key(text, piece);
         value_follows =
@@ -149,7 +161,10 @@ pub fn is_secret_name(name: &str) -> bool {
     let is_about_one =
         ["tokens", "-file", "_file", "-stdin", "_path"].iter().any(|s| name.ends_with(s));
     !is_about_one
-        && (mentions(&name, SECRET_NAMES) || name.ends_with("_key") || name.ends_with("_pass"))
+        && (mentions(&name, SECRET_NAMES)
+            || name.ends_with("_key")
+            || name.ends_with("_pass")
+            || among(&name, "sig signature"))
 }
 
 #[cfg(test)]
@@ -168,6 +183,15 @@ mod tests {
             ("mysql -uroot -phunter2", "mysql -uroot -p••••"),
             (r#"{"api_key": "abc", "a": 1}"#, r#"{"api_key": "••••", "a": 1}"#),
             ("echo ghp_0123456789abcdefghij", "echo ••••"),
+            (
+                "run notify '--webhook=https://x.test/a?v=1&s=abc' -v",
+                "run notify '--webhook=••••' -v",
+            ),
+            ("sshpass -p hunter2 ssh x", "sshpass -p •••• ssh x"),
+            (
+                "aws configure set aws_secret_access_key abc",
+                "aws configure set aws_secret_access_key ••••",
+            ),
             ("curl https://ntfy.sh/mine", "curl https://ntfy.sh/••••"),
             ("curl 'https://x.test/?a=1&token=abc'", "curl 'https://x.test/?a=1&token=••••'"),
         ] {

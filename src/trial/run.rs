@@ -15,7 +15,7 @@ use crate::host::process::{self, Finished};
 use crate::host::{self, Platform, files};
 use crate::recipes::call::{self, Target};
 use crate::settings::SourceKind;
-use crate::text::among;
+use crate::text::{self, among};
 
 /// How many hooks run at once.
 const BATCH: usize = 64;
@@ -214,7 +214,12 @@ impl Trial {
             (Verdict::FailedAndIgnored, _) => "show a hook error and carry on".into(),
             (Verdict::GoesAhead, _) => "carry on".into(),
         };
-        (verdict, format!("Claude Code {client} would {what}"))
+        let starting = self.decisions.iter().filter(|decision| decision.starts != Starts::No);
+        let doubt = match starting.count().saturating_sub(ran.len()) {
+            0 => String::new(),
+            untried => format!(", but for {} that only it can run", text::count(untried, "hook")),
+        };
+        (verdict, format!("Claude Code {client} would {what}{doubt}"))
     }
 }
 

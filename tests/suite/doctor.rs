@@ -167,3 +167,22 @@ fn a_repaired_guard_still_sees_a_command_of_several_lines() {
     let tried = sandbox.json(r#"test PreToolUse Bash --input '{"command": "a\nx"}'"#);
     assert_eq!(tried["verdict"], "blocked", "{tried}");
 }
+
+#[test]
+fn a_committed_hook_needs_a_committed_script() {
+    let sandbox = Sandbox::new();
+    sandbox.script("project/check.sh", "");
+    sandbox.write_json(PROJECT, &one_hook("Stop", "", "\"$CLAUDE_PROJECT_DIR\"/check.sh"));
+    sandbox.write_json(LOCAL, &one_hook("Stop", "", "true"));
+    assert_eq!(findings(&sandbox, "--committed"), [json!(null); 0]);
+    sandbox.write("project/.gitignore", "check.sh\n");
+    assert_eq!(findings(&sandbox, "--committed")[0]["rule"], "missing-script");
+}
+
+#[test]
+fn a_secret_in_a_comment_is_masked() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER, "{\"env\": {\n  // \"OLD\": \"hunter2\",\n  \"A\": \"hunter3\"\n}}");
+    let shown = sandbox.run("doctor").stdout + &sandbox.ok("doctor --unsafe-fixes");
+    assert!(shown.contains("OLD") && !shown.contains("hunter"), "{shown}");
+}

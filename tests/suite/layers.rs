@@ -96,3 +96,36 @@ fn the_installed_clients_version_is_asked_once() {
     }
     assert_eq!(sandbox.marks(), ["asked"]);
 }
+
+#[test]
+fn subagents_are_found_in_nested_folders_and_above_and_the_nearest_name_wins() {
+    let mut sandbox = Sandbox::new();
+    for (file, name) in [
+        ("project/.claude/agents/a.md", "same"),
+        ("project/.claude/commands/team/b.md", "command"),
+        ("home/.claude/agents/deep/c.md", "same"),
+    ] {
+        let hooks = "hooks:\n  Stop:\n    - hooks:\n        - {type: command, command: mark a}";
+        sandbox.write(file, format!("---\nname: {name}\n{hooks}\n---\n"));
+    }
+    sandbox.write("project/sub/keep", "");
+    sandbox.start = sandbox.path("project/sub");
+    let statuses = column(&sandbox.json("list")["hooks"], "status");
+    assert_eq!(statuses, ["on-demand", "on-demand", "not-loaded"]);
+}
+
+#[test]
+fn a_worktree_shares_the_local_history_and_is_where_the_gate_tests() {
+    let mut sandbox = Sandbox::new();
+    sandbox.sh(
+        "git commit -qm first --allow-empty; git worktree add -q ../tree; touch ../tree/broken",
+    );
+    sandbox.set("CLAUDE_PROJECT_DIR", "@ROOT@/project");
+    sandbox.start = sandbox.path("tree");
+    let answer = sandbox.hook("test-gate '--command=test ! -e broken'", "Stop", json!({}));
+    assert_eq!(answer["decision"], "block");
+    sandbox.ok("add notify");
+    sandbox.ok("add audit-log --scope user");
+    sandbox.ok("-C @ROOT@/project undo --scope local");
+    assert!(!sandbox.path(LOCAL).exists() && sandbox.path(USER).exists());
+}

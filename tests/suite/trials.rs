@@ -89,3 +89,16 @@ fn what_a_hook_started_is_killed() {
         || !sandbox.sh("ps -o stat= -p $(cat pid) || true").contains(['S', 'R']),
     );
 }
+
+#[test]
+fn a_pasted_payload_is_tested_and_a_misnamed_field_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add bash-guard --scope user");
+    let pasted = r#"{"tool_input": {"command": "git push -f origin main"}}"#;
+    assert_eq!(
+        sandbox.json(&format!("test PreToolUse Bash --input '{pasted}'"))["verdict"],
+        "blocked"
+    );
+    let ran = sandbox.run(r#"test PreToolUse Bash --input '{"cmd": "ls"}'"#);
+    assert!(ran.code == 2 && ran.stderr.contains("did you mean `command`"), "{ran:?}");
+}

@@ -191,6 +191,9 @@ fn undo_refuses_to_drop_or_leave_a_hook_that_was_edited_since() {
     sandbox.ok("add --event Stop --command 'mark a'");
     sandbox.write(LOCAL, sandbox.read(LOCAL).replace("\"mark a\"", "\"mark a\", \"timeout\": 5"));
     sandbox.refused("undo", "was edited after hookctl changed it");
+    sandbox.ok("add format --set skip=json");
+    sandbox.write(LOCAL, sandbox.read(LOCAL).replace("=json", "=md"));
+    sandbox.refused("undo", "was edited after hookctl changed it");
 }
 
 #[test]

@@ -153,6 +153,11 @@ fn loads_any(setup: &Setup, kind: SourceKind) -> bool {
 
 fn unread_file(setup: &Setup) -> Vec<Finding> {
     unread(setup, |finding, source, why| {
+        if let Unread::Overridden(_) = why {
+            return Some(
+                Finding { severity: Severity::Warning, ..finding }.fix("rename one of them"),
+            );
+        }
         if source.plugin.is_some() {
             return Some(finding.fix("move the file to hooks/hooks.json at the top of the plugin"));
         }

@@ -4,6 +4,7 @@ use super::launches::{PROJECT, call, not_found, owner, site, spot};
 use super::{Check, Rule, rule};
 use crate::doctor::program::Launch;
 use crate::doctor::{Action, Exam, Finding, Severity};
+use crate::host::git::Repository;
 use crate::host::{files, paths};
 use crate::settings::Encoding;
 use crate::shell::trace::{BranchKind, Call, Site};
@@ -85,6 +86,20 @@ fn missing(exam: &Exam) -> Vec<Finding> {
                 .is_some_and(|(name, _)| name == "npx" && launch.runner.is_none());
         let is_out_of_scope =
             place.committed_only && is_this_machines && owner(&launch.path).is_none();
+        let is_unshared =
+            |repository: &Repository| repository.ignores(&native) && !repository.tracks(&native);
+        if is_there
+            && place.committed_only
+            && !is_this_machines
+            && place.repository.as_ref().is_some_and(is_unshared)
+            && !is_optional(exam, launch)
+        {
+            let message = format!("git ignores {}, so a fresh clone lacks it", place.show(&native));
+            let finding = Finding::new(Severity::Error, spot(exam, launch), message);
+            return Some(
+                finding.so(not_found(exam, launch.runner.as_deref())).fix("commit the script"),
+            );
+        }
         if is_there
             || is_resolved_by_node
             || is_out_of_scope
@@ -246,7 +261,10 @@ fn not_executable(exam: &Exam) -> Vec<Finding> {
                 .so(not_found(exam, None));
         (lacks_bit && !is_made_so).then(|| {
             finding
-                .fix(format!("chmod +x {}", shell::quote(&shown)))
+                .fix(match shown.strip_prefix("~/") {
+                    Some(rest) => format!("chmod +x ~/{}", shell::quote(rest)),
+                    None => format!("chmod +x {}", shell::quote(&shown)),
+                })
                 .repaired(true, launch.script.as_ref().map(|_| Action::MakeExecutable(path)))
         })
     };

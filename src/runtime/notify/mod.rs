@@ -9,9 +9,10 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use self::channel::Channel;
+use super::log::{Log, Record};
 use super::session::{self, Note};
 use super::test_gate::{self, Outcome};
-use super::{Answer, Run, Shortfall};
+use super::{Answer, Payload, Run, Shortfall};
 use crate::error::{Error, Result};
 use crate::host::git::Repository;
 use crate::host::{self, Platform, files, process};
@@ -233,27 +234,22 @@ pub fn deliver(input: &[u8]) -> Result<Answer> {
     if !delivery.is_due() {
         return Ok(Answer::Silent);
     }
-    let mut commands = Vec::new();
     if let Some(channel) = delivery.channel.filter(|_| delivery.is_first("desktop")) {
-        commands.extend(
-            channel::command(channel, &delivery.alert).map(|command| (command, String::new())),
-        );
-        let sound = delivery.sound.then(|| {
-            channel::sound(channel, delivery.alert.kind, &|name| host::find_program(name).is_some())
-        });
-        commands.extend(sound.flatten().map(|command| (command, String::new())));
+        let has = |name: &str| host::find_program(name).is_some();
+        let sound = delivery.sound.then(|| channel::sound(channel, delivery.alert.kind, &has));
+        // Nobody is left to tell of a failure; `hookctl doctor` reports a missing program.
+        for command in channel::command(channel, &delivery.alert).into_iter().chain(sound.flatten())
+        {
+            process::detach(command, b"").ok();
+        }
     }
-    commands.extend(
-        delivery
-            .pushes
-            .iter()
-            .filter(|push| delivery.is_first(&push.url))
-            .map(|push| push.request(&delivery.alert)),
-    );
-    // Nobody is left to tell of a failure; `hookctl doctor` reports a missing program.
-    commands
-        .into_iter()
-        .for_each(|(command, input)| drop(process::detach(command, input.as_bytes())));
+    let pushes: Vec<_> =
+        delivery.pushes.iter().filter(|push| delivery.is_first(&push.url)).collect();
+    for failure in pushes.iter().filter_map(|push| push.send(&delivery.alert)) {
+        let record = Record::new("notify", &Payload::default(), &failure);
+        let session_id = delivery.session.clone();
+        Log::Audit.append(&Record { session_id, event: "notify".into(), ..record })?;
+    }
     Ok(Answer::Silent)
 }
 

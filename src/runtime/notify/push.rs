@@ -1,6 +1,7 @@
 //! Pushes to ntfy or a webhook, through curl so that the user's proxy and certificates apply.
 
 use std::process::Command;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -8,8 +9,10 @@ use serde_json::json;
 use super::Alert;
 use crate::error::{Error, Result};
 use crate::host;
+use crate::host::process::{self, Ending};
 use crate::recipes::Options;
 use crate::runtime::Shortfall;
+use crate::text::secrets;
 
 const OPTIONS: [&str; 2] = ["ntfy", "webhook"];
 
@@ -47,11 +50,23 @@ pub fn wanted(options: &Options) -> Vec<Push> {
 }
 
 impl Push {
+    /// Returns why it failed, if it did.
+    pub fn send(&self, alert: &Alert) -> Option<String> {
+        let (command, input) = self.request(alert);
+        let limit = Duration::from_secs(20);
+        let cause = match process::run(command, input.as_bytes(), limit, &Default::default()) {
+            Ok(done) if done.ending == Ending::Exited(0) => return None,
+            Ok(done) => done.stderr.trim().to_owned(),
+            Err(error) => format!("curl: {error}"),
+        };
+        Some(format!("the {} push failed: {cause}", OPTIONS[usize::from(!self.is_ntfy)]))
+    }
+
     /// The command and its input. The secret URL is in the input, where `ps` does not show it.
-    pub fn request(&self, alert: &Alert) -> (Command, String) {
+    fn request(&self, alert: &Alert) -> (Command, String) {
         let title = alert.title();
         let text = if self.with_text && !alert.text.is_empty() {
-            format!("{title}\n{}", alert.text)
+            format!("{title}\n{}", secrets::mask(&alert.text))
         } else {
             title
         };
@@ -66,7 +81,16 @@ impl Push {
             )
         };
         let mut command = Command::new("curl");
-        command.args(["--silent", "--globoff", "--max-time", "15", "--config", "-"]);
+        command.args([
+            "--silent",
+            "--show-error",
+            "--fail",
+            "--globoff",
+            "--max-time",
+            "15",
+            "--config",
+            "-",
+        ]);
         (
             command,
             [("url", &*self.url), ("header", header), ("data-raw", &body)].map(setting).concat(),

@@ -86,7 +86,7 @@ impl App {
     fn intent(&self, action: Action) -> Result<Option<Intent>> {
         let key = self.selected().map_or("recommended", |row| &row.key);
         Ok(Some(match (action, self.tab) {
-            (Action::Undo, _) => Intent::Undo,
+            (Action::Undo, _) => Intent::Undo(None),
             (Action::Confirm, Tab::Recipes) => recipes::install(key, None, self.scope),
             (Action::Confirm, Tab::Hooks)
                 if self.selected().is_none() && self.model.setup.hooks.is_empty() =>

@@ -129,6 +129,20 @@ fn a_push_carries_no_conversation_unless_asked() {
 }
 
 #[test]
+#[ignore = "needs the real tools; .ci/run installs them"]
+fn a_refused_push_is_logged_without_its_address() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let mut sandbox = Sandbox::new();
+    sandbox.set("PUSH", &format!("http://{}/secret-topic", server.server_addr()));
+    sandbox.hook("notify --channel=none --ntfy=env:PUSH", "Stop", json!({}));
+    let request = server.recv_timeout(std::time::Duration::from_secs(20)).unwrap().unwrap();
+    request.respond(tiny_http::Response::empty(403)).unwrap();
+    let log = || sandbox.ok("log");
+    eventually(log, || log().contains("the ntfy push failed"));
+    assert!(log().contains("403") && !log().contains("secret-topic"), "{}", log());
+}
+
+#[test]
 #[ignore = "needs the real client; .ci/run installs it"]
 fn over_ssh_the_interactive_client_sends_the_sequence_to_tmux() {
     let mut sandbox = Sandbox::new();
