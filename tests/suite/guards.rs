@@ -96,8 +96,10 @@ fn the_advice_fits_the_cause() {
         ("rm -rf $NOTHING/*", "because $NOTHING is empty. Set it"),
         ("cd nowhere; rm -rf *", "does not change folder. Name the folder in the delete"),
         ("find . -delete -name '*.tmp'", "tests before -delete"),
-        ("git clean -fdx", "delete .env and 2 other files that git has no copy of. Leave out -x"),
-        ("git clean -fd", "delete src/untracked.js that git has no copy of. Keep them first"),
+        ("git clean -fdx", "delete secrets (.env and 2 other files) that git has no copy of"),
+        ("wipe() { rm -rf \"$1\"/*; }; wipe \"$STAGING\"", "because $STAGING is empty"),
+        ("rm -rf .git/logs", "[discard-history]: this would erase the reflog"),
+        ("git clean -fd", "delete src/untracked.js that git has no copy of. Keep a copy first"),
     ] {
         let (_, reason) = judge(&sandbox, "bash-guard", "Bash", json!({"command": command}));
         assert!(reason.contains(advice), "{command}: {reason}");
@@ -231,7 +233,7 @@ fn a_reason_names_the_rule_and_a_safer_way_and_ask_needs_someone_to_ask() {
     let reason = judge(&sandbox, "bash-guard", "Bash", json!({"command": "git reset --hard"})).1;
     assert_eq!(
         reason,
-        "bash-guard [discard-work]: this would discard uncommitted changes to src/main.js. Keep them first with git stash -u."
+        "bash-guard [discard-work]: this would discard uncommitted changes to src/main.js. Keep a copy first with git stash -u."
     );
     for mode in ["bypassPermissions", "dontAsk"] {
         let answer = sandbox.hook("bash-guard", "PreToolUse", json!({"permission_mode": mode, "tool_name": "Bash", "tool_input": {"command": "git reset --hard"}}));

@@ -313,7 +313,9 @@ impl Tracer<'_> {
         operator: Option<&str>,
         argument: &mut dyn FnMut(&mut Self) -> Arg,
     ) -> Arg {
-        let nothing = Arg { empty_variable: Some(name.into()), ..Arg::default() };
+        // An emptiness that was handed on is blamed on where it began.
+        let blamed = value.as_ref().and_then(|value| value.empty_variable.clone());
+        let nothing = Arg { empty_variable: blamed.or(Some(name.into())), ..Arg::default() };
         let Some(operator) = operator else {
             return match value {
                 Some(value) if !value.text.is_empty() => value,

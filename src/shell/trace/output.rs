@@ -39,8 +39,12 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
         "grep" if call.argv("-e").has("-v") && matches!(call.input, Stream::Paths(_)) => {
             Some(call.input.clone())
         }
-        "curl" | "wget" | "fetch" | "http" | "https" | "xh" => {
-            Some(Stream::Text(Arg::unknown(Origin::Download)))
+        _ if is_download(call) => Some(Stream::Text(Arg::unknown(Origin::Download))),
+        "kubectl" | "oc" => {
+            let argv = call.argv("-o --output -n --namespace -l --selector --context");
+            let lists_names = argv.value("-o --output").is_some_and(|form| form.text == "name");
+            let names = Arg::new(format!("{}/{UNKNOWN}", argv.operand(1)));
+            (argv.operand(0) == "get" && lists_names).then(|| Stream::Paths(vec![names]))
         }
         "pwd" => text(folder),
         "mktemp" => text(&format!("/tmp/{UNKNOWN}")),
@@ -83,6 +87,22 @@ fn known(call: &Call, world: &dyn World) -> Option<Stream> {
             _ => None,
         },
         _ => None,
+    }
+}
+
+fn is_download(call: &Call) -> bool {
+    let starts = |words: &[&str]| {
+        call.rest().iter().map(|arg| arg.text.as_str()).take(words.len()).eq(words.iter().copied())
+    };
+    match call.name() {
+        "curl" | "wget" | "fetch" | "http" | "https" | "xh" => true,
+        "gh" | "glab" => {
+            starts(&["api"]) || starts(&["gist", "view"]) || starts(&["release", "download"])
+        }
+        "aws" => starts(&["s3", "cp"]),
+        "gsutil" => starts(&["cat"]),
+        "gcloud" => starts(&["storage", "cat"]),
+        _ => false,
     }
 }
 

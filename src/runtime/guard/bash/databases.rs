@@ -50,7 +50,7 @@ fn sql(text: &str) -> Option<String> {
         let destroys = (is(0, "drop") && is(1, "database schema table keyspace owned"))
             || (is(0, "truncate") && words.len() > 1)
             || (is(0, "delete") && is(1, "from") && is_unconditional());
-        destroys.then(|| words[..words.len().min(6)].join(" "))
+        destroys.then(|| crate::text::shorten(&words.join(" "), 60).into_owned())
     })
 }
 

@@ -1,8 +1,8 @@
 //! Calls that delete or lock away whole trees, judged by the paths that they resolve to.
 
 use super::{
-    DISCARD_WORK, OWN_PATH, Objection, PERMISSIONS, Rule, Scene, WIPE_GIT, WIPE_HOME, WIPE_PROJECT,
-    WIPE_ROOT, git,
+    DISCARD_HISTORY, DISCARD_WORK, OWN_PATH, Objection, PERMISSIONS, Rule, Scene, WIPE_GIT,
+    WIPE_HOME, WIPE_PROJECT, WIPE_ROOT, git,
 };
 use crate::host::paths;
 use crate::recipes::Options;
@@ -160,9 +160,9 @@ impl Judge<'_> {
                 .advising(
                     "Name the folder in the delete itself, and write a variable as ${NAME:?}.",
                 ),
-            None if target.tree => rule
-                .objects(harm)
-                .advising("Narrow the search, with its tests before -delete or -exec."),
+            None if target.tree => rule.objects(harm).advising(
+                "Narrow the list of files. With find, put the tests before -delete or -exec.",
+            ),
             None => rule.objects(harm),
         }
     }
@@ -248,6 +248,9 @@ impl Judge<'_> {
         let inside = self.scene.projects().iter().find_map(|project| {
             paths::below(&self.scene.folded(path), project).map(str::to_owned)
         })?;
+        if paths::below(&inside, ".git/logs").is_some() {
+            return Some(DISCARD_HISTORY.objects(git::ERASES_REFLOG));
+        }
         let is_sources = !inside.split('/').any(|name| among(name, BUILD_OUTPUT))
             && paths::native(path).is_dir();
         let lost = is_sources.then(|| git.edited_files(path))??;

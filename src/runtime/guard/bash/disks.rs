@@ -27,8 +27,14 @@ pub fn judge(call: &Call) -> Option<Objection> {
 
 fn written_by(call: &Call) -> Option<&str> {
     let mut args = call.rest().iter().map(|arg| arg.text.as_str());
-    if among(call.name(), "dd dcfldd") {
+    if among(call.name(), "dd dcfldd dc3dd") {
         return args.filter_map(|arg| arg.strip_prefix("of=")).find(|path| is_disk(path));
+    }
+    if call.name() == "fio" {
+        let argv = call.argv("--rw --readwrite");
+        let writes = argv.values("--rw --readwrite").any(|how| !how.text.ends_with("read"));
+        let mut files = args.map(|arg| arg.trim_start_matches("--filename="));
+        return files.find(|path| is_disk(path) && writes && !argv.has("--readonly"));
     }
     let disk = args.rfind(|arg| is_disk(arg))?;
     let argv = call.argv("");
@@ -36,6 +42,11 @@ fn written_by(call: &Call) -> Option<&str> {
         |words| argv.operands.iter().any(|arg| arg.text.split(' ').any(|word| among(word, words)));
     let writes = match call.name() {
         "tee" | "shred" | "blkdiscard" | "mkswap" | "pvcreate" | "pvremove" | "cfdisk" => true,
+        "nwipe" | "scrub" | "mkexfatfs" => true,
+        "qemu-img" | "bmaptool" => {
+            has_word("convert copy") && argv.operands.last().is_some_and(|last| last.text == disk)
+        }
+        "zpool" => has_word("create labelclear") && !argv.has("-n"),
         name if name.starts_with("mkfs")
             || name.starts_with("newfs")
             || among(name, "mke2fs mkdosfs mkntfs") =>

@@ -13,6 +13,7 @@ use crate::shell::wrappers::Reach;
 use crate::text::{among, wildcard};
 
 const PROTECTED: &str = "main master trunk develop production";
+pub const ERASES_REFLOG: &str = "erase the reflog, from which lost commits are recovered";
 /// How often one command may make the guard ask git. After that it assumes the worst.
 const QUESTION_LIMIT: usize = 8;
 
@@ -96,6 +97,12 @@ impl<'a> Session<'a> {
             "clean" => return self.clean(&argv, folder),
             "stash" => return self.stash(&argv, folder),
             "reset" if argv.has("--hard") => return self.discard(folder, &[], Edits::All),
+            "read-tree" if argv.has("--reset") && argv.has("-u") && !argv.has("-n --dry-run") => {
+                return self.discard(folder, &[], Edits::All);
+            }
+            "checkout-index" if argv.has("-f --force") && !argv.has("--prefix --temp") => {
+                return self.discard(folder, &argv.operands, Edits::Unstaged);
+            }
             "restore"
                 if !argv.has("-p --patch --ours --theirs")
                     && (argv.has("-W --worktree") || !argv.has("-S --staged")) =>
@@ -138,7 +145,7 @@ impl<'a> Session<'a> {
                 if among(argv.operand(0), "delete drop")
                     || at_once("--expire --expire-unreachable") =>
             {
-                "erase the reflog, from which lost commits are recovered"
+                ERASES_REFLOG
             }
             "gc" if at_once("--prune") => {
                 "delete unreachable commits at once, such as dropped stashes"
@@ -260,8 +267,8 @@ impl<'a> Session<'a> {
             listed(Some(files))
         });
         match secrets.flatten() {
-            Some(secrets) => Some(without_a_copy(&secrets).advising(
-                "Leave out -x and -X, spare them with -e, or keep them first with git stash --all.",
+            Some(secrets) => Some(without_a_copy(&format!("secrets ({secrets})")).advising(
+                "Name the folders to clean, or keep everything first with git stash --all.",
             )),
             None if argv.has("-X") => None,
             None => self.untracked(folder, &args),

@@ -33,7 +33,7 @@ rules! {
     PIPE_TO_SHELL: "pipe-to-shell", Deny, "Running a download straight in a shell or interpreter",
         "Save it to a file, read it, then run it.";
     DISCARD_WORK: "discard-work", Ask, "Discarding uncommitted changes or untracked files, if there are any",
-        "Keep them first with git stash -u.";
+        "Keep a copy first with git stash -u.";
     DISCARD_STASH: "discard-stash", Ask, "Dropping stashes, if there are any",
         "Look at git stash list first, and use git stash pop or git stash branch.";
     DISCARD_HISTORY: "discard-history", Ask, "Expiring the reflog, pruning at once, or rewriting all history",
@@ -75,8 +75,10 @@ fn runs_download(call: &Call) -> Option<Objection> {
         },
         _ => return None,
     };
-    (origin == Origin::Download)
-        .then(|| PIPE_TO_SHELL.objects(format!("run downloaded code in {} unread", call.name())))
+    (origin == Origin::Download).then(|| {
+        PIPE_TO_SHELL
+            .objects(format!("run a download that nobody has read, through `{}`", call.name()))
+    })
 }
 
 fn own_commands(call: &Call, options: &Options) -> Option<Objection> {

@@ -102,7 +102,18 @@ pub fn of(call: &Call, earlier: &[Call]) -> Vec<Access> {
         "openssl" => {
             let shows_key = among(call.argv("").operand(0), "rsa pkey ec base64 enc")
                 && !call.rest().iter().any(|arg| among(&arg.text, "-pubout -noout"));
-            all(Act::Read, call.argv("-in").value("-in").filter(|_| shows_key).as_slice())
+            let after = |flags| {
+                let pairs = call.rest().windows(2).filter(move |pair| among(&pair[0].text, flags));
+                pairs.map(|pair| &pair[1])
+            };
+            let shown: Vec<_> = after("-in").filter(|_| shows_key).collect();
+            let replaced: Vec<_> =
+                after("-out -keyout").filter(|file| exists(call, file)).collect();
+            all(Act::Read, &shown).into_iter().chain(all(Act::Write, &replaced)).collect()
+        }
+        "gpg" | "age" | "sops" => {
+            let argv = call.argv("-o --output");
+            all(Act::Write, argv.value("-o --output").filter(|file| exists(call, file)).as_slice())
         }
         "git" => {
             let argv = call.argv("-C -c -S -G --grep");
