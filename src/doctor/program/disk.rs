@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::python;
 use crate::client::Setup;
 use crate::host::{self, files, paths};
 use crate::settings::Document;
@@ -57,6 +58,7 @@ pub struct Disk<'a> {
     scripts: RefCell<HashMap<String, Option<Rc<ScriptFile>>>>,
     programs: RefCell<HashMap<NameAndSearchPath, Option<PathBuf>>>,
     login_folders: OnceCell<String>,
+    python_folders: RefCell<HashMap<PathBuf, Option<Rc<[PathBuf]>>>>,
 }
 
 impl<'a> Disk<'a> {
@@ -66,6 +68,7 @@ impl<'a> Disk<'a> {
             scripts: RefCell::default(),
             programs: RefCell::default(),
             login_folders: OnceCell::new(),
+            python_folders: RefCell::default(),
         }
     }
 
@@ -140,6 +143,13 @@ impl<'a> Disk<'a> {
                 .into_owned()
         });
         self.program(name, Some(folders)).filter(|_| !folders.is_empty())
+    }
+
+    /// Where a Python looks for modules; `None` unless its layout is the usual one of Linux.
+    pub fn python_folders(&self, program: &Path) -> Option<Rc<[PathBuf]>> {
+        let mut known = self.python_folders.borrow_mut();
+        let find = || python::folders(program, &self.setup.place.home).map(Rc::from);
+        known.entry(program.into()).or_insert_with(find).clone()
     }
 
     /// Whether `/bin/sh` understands bash's own syntax, as it does on macOS and Fedora.

@@ -6,6 +6,7 @@ use crate::text::among;
 pub struct Filter<'a> {
     pub arg: &'a Arg,
     pub is_raw: bool,
+    pub ends_line: bool,
     /// `-e` makes null a failure.
     pub checks: bool,
 }
@@ -18,6 +19,7 @@ impl<'a> Filter<'a> {
             [arg] if !has('n', "--null-input") && !has('f', "--from-file") => Some(Self {
                 arg,
                 is_raw: has('r', "--raw-output") || has('j', "--raw-output0"),
+                ends_line: !has('j', "--raw-output0") && !has('j', "--join-output"),
                 checks: has('e', "--exit-status"),
             }),
             _ => None,
@@ -43,6 +45,8 @@ impl<'a> Filter<'a> {
         let mut groups: Vec<Vec<Vec<&str>>> = Vec::new();
         // For each open bracket or interpolation: whether `.` is still the top, and whether a string resumes after it.
         let mut levels = vec![(true, false)];
+        // What `.` stands for after `.tool_input |`.
+        let mut base: &[&str] = &[];
         let (mut at, mut in_string, mut is_alternative, mut segment) = (0, false, false, 0);
         while let Some(c) = text[at..].chars().next() {
             let rest = &text[at + c.len_utf8()..];
@@ -71,8 +75,13 @@ impl<'a> Filter<'a> {
                 }
                 '|' => {
                     let before = text[segment..at].trim();
+                    let steps_in = depth == 0 && before == ".tool_input";
+                    if steps_in {
+                        base = &["tool_input"];
+                    }
                     levels[depth].0 &= depth == 0
-                        && (before.starts_with("select(")
+                        && (steps_in
+                            || before.starts_with("select(")
                             || before == "."
                             || before.contains(" as $"));
                     segment = at + 1;
@@ -94,8 +103,8 @@ impl<'a> Filter<'a> {
                         among(rest[length..].split_whitespace().next().unwrap_or(""), "= |= +=");
                     match groups.last_mut().filter(|_| std::mem::take(&mut is_alternative)) {
                         _ if path.is_empty() || is_assigned => {}
-                        Some(group) => group.push(path),
-                        None => groups.push(vec![path]),
+                        Some(group) => group.push([base, &path].concat()),
+                        None => groups.push(vec![[base, &path].concat()]),
                     }
                     at += length;
                 }

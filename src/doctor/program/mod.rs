@@ -1,8 +1,10 @@
 //! What a command hook would run: its calls, its scripts, and the code in other languages.
 
 mod disk;
+mod endings;
 pub mod foreign;
 pub mod jq;
+mod python;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -18,7 +20,7 @@ use crate::host::git::Repository;
 use crate::host::{Platform, paths};
 use crate::settings::Document;
 use crate::shell::trace::{
-    self, Arg, Branch, Call, Code, Script, Site, Stream, Trace, UNKNOWN, World,
+    self, Arg, Branch, Call, Code, Origin, Script, Site, Stream, Trace, UNKNOWN, World,
 };
 use crate::shell::{self, Interpreter};
 use crate::text::{among, mentions};
@@ -157,7 +159,11 @@ impl Program {
                     .extend(call.rest().first().map(|file| (file.clone(), Some(name.to_owned())))),
                 _ => {}
             }
-            for (arg, runner) in files.into_iter().filter(|(arg, _)| arg.is_known() && !arg.glob) {
+            // In exec form, quotes around a path are the fault, and have a rule of their own.
+            let is_path = |arg: &Arg| {
+                arg.is_known() && !arg.glob && !(self.is_exec_form && arg.text.starts_with('"'))
+            };
+            for (arg, runner) in files.into_iter().filter(|(arg, _)| is_path(arg)) {
                 let runner = runner.or(call
                     .frame
                     .wrapper
@@ -211,6 +217,17 @@ impl Program {
         self.texts().any(|(_, text)| mentions(text, needles))
     }
 
+    /// The same, but not in a comment.
+    pub fn uses(&self, needle: &str) -> bool {
+        let is_code = |line: &&str| {
+            !line.trim_start().starts_with(['#', '*']) && !line.trim_start().starts_with("//")
+        };
+        self.texts()
+            .flat_map(|(_, text)| text.lines())
+            .filter(is_code)
+            .any(|line| line.contains(needle))
+    }
+
     /// Where one argument of a call is.
     pub fn site_of(&self, call: &Call, arg: &Arg) -> Site {
         let word = arg.word.as_ref().filter(|word| {
@@ -241,37 +258,6 @@ impl Program {
     pub fn precedes(&self, earlier: usize, later: usize) -> bool {
         let branches = |index: usize| &self.trace.calls[index].frame.branches;
         earlier < later && branches(later).starts_with(branches(earlier))
-    }
-
-    /// The calls that end their process with this status, in shell or in another language.
-    pub fn exits_with(&self, status: u8) -> Vec<usize> {
-        let is_exit = |call: &Call| {
-            among(call.name(), "exit return")
-                && call.rest().first().is_some_and(|arg| arg.text == status.to_string())
-        };
-        let in_shell = self.calls().filter(|(_, call)| is_exit(call)).map(|(index, _)| index);
-        in_shell
-            .chain(
-                self.foreign
-                    .iter()
-                    .filter(|code| code.exit(status).is_some())
-                    .map(|code| code.call),
-            )
-            .collect()
-    }
-
-    /// Whether the hook as a whole can end with this status.
-    pub fn can_end_with(&self, status: u8) -> bool {
-        self.exits_with(status).iter().any(|call| self.trace.deciding.contains(call))
-    }
-
-    /// Whether it ends with a status that is not written out, such as `exit $code`.
-    pub fn has_computed_status(&self) -> bool {
-        let is_computed = |call: &Call| {
-            call.name() == "exit" && call.rest().first().is_some_and(|arg| arg.raw().contains('$'))
-        };
-        self.calls().any(|(_, call)| is_computed(call))
-            || self.foreign.iter().any(Foreign::has_computed_status)
     }
 
     pub fn answers_in_json(&self) -> bool {
@@ -335,11 +321,15 @@ impl Program {
     }
 
     pub fn reads_payload(&self) -> bool {
-        let names_it = |line: &str| !line.trim_start().starts_with('#') && line.contains("stdin");
+        let names_it = |line: &str| {
+            let is_traced = !self.foreign.is_empty() && line.contains(".stdin");
+            !line.trim_start().starts_with('#') && line.contains("stdin") && !is_traced
+        };
+        let is_fed = |code: &&Foreign| self.trace.calls[code.call].input.origin() == Origin::Input;
         let is_foreign = |unit| self.foreign.iter().any(|code| code.site(0..0).unit == unit);
         let mut others = self.texts().filter(|(unit, _)| *unit == 0 || !is_foreign(*unit));
         self.calls().any(|(index, _)| self.reads_stdin(index))
-            || self.foreign.iter().any(Foreign::reads_stdin)
+            || self.foreign.iter().filter(is_fed).any(Foreign::reads_stdin)
             || others.any(|(_, text)| text.lines().any(names_it))
     }
 }

@@ -29,8 +29,14 @@ const ANSWER_WORDS: &[&str] = &[
 ];
 
 /// What a call prints, if that is written out.
-fn printed(call: &Call) -> Option<String> {
+pub(super) fn printed(call: &Call) -> Option<String> {
     match call.name() {
+        // Braces outside quotes, which the trace has expanded as bash would.
+        "echo"
+            if let Some(word) = call.rest().first().filter(|arg| arg.raw().starts_with("{\"")) =>
+        {
+            Some(word.raw().replace('"', ""))
+        }
         "echo" | "printf" | "cat" => Some(crate::shell::trace::printed_by(call)?.text),
         // A jq program that builds an object is JSON but for its bare keys and its variables.
         "jq" => {
@@ -165,9 +171,11 @@ fn foreign_mistake(exam: &Exam, code: &Foreign) -> Option<(usize, String)> {
     let value_of = |key: &str| {
         text.match_indices(key).find_map(|(at, _)| {
             let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-            let rest = text[at + key.len()..]
-                .trim_start_matches(['"', '\''])
-                .strip_prefix(':')
+            let after = text[at + key.len()..].trim_start_matches(['"', '\'']);
+            let is_argument =
+                text[..at].rsplit('\n').next().is_some_and(|line| line.contains("dict("));
+            let rest = (after.strip_prefix(':').or(after.strip_prefix("] = ")))
+                .or(after.strip_prefix('=').filter(|_| is_argument))
                 .filter(|_| is_whole)?
                 .trim_start();
             let word =
@@ -194,8 +202,16 @@ fn foreign_mistake(exam: &Exam, code: &Foreign) -> Option<(usize, String)> {
         specific.as_object_mut()?.retain(|_, value| !value.is_null());
         answer["hookSpecificOutput"] = specific;
     }
-    let first = first?;
-    if let Some(at) = ["print({", "console.log({"].iter().find_map(|form| text.find(form)) {
+    let first = first.filter(|_| mentions(text, &["print", "stdout", "stderr", "console."]))?;
+    let prints_object = |(at, form): (usize, &str)| {
+        let argument = text[at + form.len()..].split(')').next()?;
+        let is_named = text.contains(&format!("{argument} = {{"))
+            && !argument.is_empty()
+            && !mentions(text, &["dump", "stringify"]);
+        (argument.starts_with('{') || is_named).then_some(at)
+    };
+    let mut prints = ["print(", "console.log("].iter().flat_map(|form| text.match_indices(form));
+    if let Some(at) = prints.find_map(prints_object) {
         return Some((
             at,
             "this prints the language's own notation for an object, which is not JSON".into(),

@@ -5,6 +5,7 @@ mod conditions;
 mod duplicates;
 mod fields;
 mod files;
+mod imports;
 mod launches;
 mod loading;
 mod matching;
@@ -64,6 +65,7 @@ pub static GROUPS: &[(&str, &[Rule])] = &[
     ("Scripts", scripts::RULES),
     ("Other folders and machines", portability::RULES),
     ("Programs", programs::RULES),
+    ("Imports", imports::RULES),
     ("Reading the payload", payload::RULES),
     ("Answers in JSON", answers::RULES),
     ("Blocking", refusing::RULES),

@@ -3,6 +3,7 @@
 use super::{Check, Rule, rule};
 use crate::client::events::{self, Event};
 use crate::client::tools;
+use crate::doctor::program::Launch;
 use crate::doctor::program::jq::Filter;
 use crate::doctor::{Exam, Finding, Severity};
 use crate::shell::trace::{BranchKind, Call, Origin, Site, Stream};
@@ -37,7 +38,7 @@ pub static RULES: &[Rule] = &[
     rule(
         "xargs-splits",
         Check::Command(xargs_splits),
-        "A path piped to `xargs`, which splits it at spaces.",
+        "A path piped to `xargs`, which splits it at spaces or, with -0, keeps its line's end.",
     ),
 ];
 
@@ -100,9 +101,23 @@ fn read_twice(exam: &Exam) -> Vec<Finding> {
     findings
 }
 
+/// Whether the event or an argument picks which part of the code runs.
+fn has_modes(exam: &Exam) -> bool {
+    let program = &exam.program;
+    let is_given_words = |launch: &Launch| {
+        program.trace.calls[launch.call]
+            .args
+            .last()
+            .is_some_and(|last| last.text != launch.arg.text)
+    };
+    program.mentions(&["hook_event_name"])
+        || program.launches.iter().any(is_given_words)
+            && program.mentions(&["argparse", ".argv", "case \"$1\"", "case $1", "case \"${1"])
+}
+
 /// The events whose payloads the hook's code may be meant for.
 fn events_served(exam: &Exam) -> Vec<&'static Event> {
-    match exam.program.mentions(&["hook_event_name"]) {
+    match has_modes(exam) {
         true => events::EVENTS.iter().collect(),
         false => exam.twins().filter_map(|twin| twin.known_event()).collect(),
     }
@@ -140,6 +155,7 @@ fn absence(exam: &Exam, path: &[&str]) -> Option<(String, Option<String>)> {
     }
     let key = *path.get(1)?;
     let is_shared = exam.program.mentions(&["tool_name"])
+        || has_modes(exam)
         || exam.twins().any(|twin| twin.matcher != exam.hook.matcher);
     let named = exam.tools().filter(|_| !is_shared).unwrap_or_else(|| tools::names().collect());
     let known: Vec<_> = named.iter().filter_map(|name| tools::named(name)).collect();
@@ -226,7 +242,19 @@ fn invented_field(exam: &Exam) -> Vec<Finding> {
         }
         Some(finding.fix(format!("read `.{meant}`")).repaired(is_same_field, repair))
     };
-    reads.iter().filter_map(finding).collect()
+    // Beside good reads, a wrong name still counts if nothing reads the field that it stands for.
+    let is_unread = |field: &str| {
+        let top = field.split('.').next();
+        reads.iter().flat_map(|(_, _, paths)| paths).all(|path| path.first().copied() != top)
+    };
+    let misnamed = |(site, word, paths): &(Site, Option<&str>, Vec<Vec<&str>>)| {
+        let is_misnamed = |path: &&Vec<&str>| {
+            absence(exam, path).and_then(|(_, meant)| meant).is_some_and(|meant| is_unread(&meant))
+        };
+        let path = paths.iter().find(is_misnamed).filter(|_| word.is_none())?;
+        finding(&(site.clone(), None, vec![path.clone()]))
+    };
+    reads.iter().filter_map(|read| finding(read).or_else(|| misnamed(read))).collect()
 }
 
 fn wrong_tool_name(exam: &Exam) -> Vec<Finding> {
@@ -239,7 +267,9 @@ fn wrong_tool_name(exam: &Exam) -> Vec<Finding> {
     let in_text = |(unit, text): (usize, &str)| {
         text.match_indices("= ").find_map(|(at, _)| {
             let before = text[..at].rsplit('\n').next()?.to_lowercase();
-            let name = text[at + 2..].strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
+            let quoted = text[at + 2..].strip_prefix(['"', '\'']);
+            let rest = quoted.or(before.contains("[ ").then(|| &text[at + 2..]))?;
+            let (start, name) = (text.len() - rest.len(), rest.split(['"', '\'', ' ']).next()?);
             let is_comparison =
                 before.contains("tool") && (before.ends_with(['=', '!']) || before.contains("[ "));
             let tool = tools::names().find(|tool| {
@@ -250,7 +280,7 @@ fn wrong_tool_name(exam: &Exam) -> Vec<Finding> {
             })?;
             let finding = Finding::new(
                 Severity::Error,
-                exam.site_spot(&Site { unit, at: at + 3..at + 3 + name.len() }),
+                exam.site_spot(&Site { unit, at: start..start + name.len() }),
                 format!("`tool_name` is \"{tool}\", never \"{name}\""),
             );
             Some(
@@ -284,16 +314,23 @@ fn consumers<'a>(exam: &'a Exam, index: usize) -> impl Iterator<Item = &'a Call>
     exam.program.trace.calls[index + 1..].iter().take(500).filter(is_fed)
 }
 
+/// Whether a call is xargs with one of these flags, which keep it from splitting its input.
+fn passes_whole(call: &Call, flags: &str) -> bool {
+    call.name() == "xargs"
+        && crate::shell::wrappers::unwrap(&call.args).is_some_and(|xargs| xargs.flags.has(flags))
+}
+
 fn quoted_value(exam: &Exam) -> Vec<Finding> {
     let finding = |(index, call, filter, path): (usize, &Call, Filter, Vec<&str>)| {
         let is_text = among(path.last()?, "file_path tool_name notebook_path cwd")
             && !filter.is_raw
             && !filter.checks;
-        // xargs removes the quotes, and a log or a search does not mind them.
+        // Plain xargs removes the quotes, and a log or a search does not mind them.
         let uses_it = |user: &Call| {
-            user.args.iter().any(|arg| arg.origin == Origin::Call(index))
-                && user.frame.wrapper.is_none_or(|(name, _)| name != "xargs")
-                && !among(user.name(), "echo printf jq")
+            passes_whole(user, "-0 -d --null --delimiter")
+                || user.args.iter().any(|arg| arg.origin == Origin::Call(index))
+                    && user.frame.wrapper.is_none_or(|(name, _)| name != "xargs")
+                    && !among(user.name(), "echo printf jq")
         };
         let is_compared = exam.program.mentions(&["case \"$"])
             && call.frame.captured
@@ -305,10 +342,18 @@ fn quoted_value(exam: &Exam) -> Vec<Finding> {
             exam.site_spot(&site),
             "without -r, jq prints the value with its quotes",
         );
-        Some(finding.so("it never equals the plain name or path").fix("write jq -r").repaired(
-            true,
-            exam.new_word(&site, filter.arg.raw(), &format!("-r {}", filter.arg.raw())),
-        ))
+        // With -0, xargs would keep the line's end too.
+        let is_by_null = consumers(exam, index).any(|user| passes_whole(user, "-0 --null"));
+        let flag = if is_by_null { "-j" } else { "-r" };
+        Some(
+            finding
+                .so("it never equals the plain name or path")
+                .fix(format!("write jq {flag}"))
+                .repaired(
+                    true,
+                    exam.new_word(&site, filter.arg.raw(), &format!("{flag} {}", filter.arg.raw())),
+                ),
+        )
     };
     single_fields(exam).filter_map(finding).collect()
 }
@@ -354,13 +399,22 @@ fn null_from_jq(exam: &Exam) -> Vec<Finding> {
 }
 
 fn xargs_splits(exam: &Exam) -> Vec<Finding> {
-    let finding = |(index, _, filter, path): (usize, &Call, Filter, Vec<&str>)| {
+    let finding = |(index, call, filter, path): (usize, &Call, Filter, Vec<&str>)| {
         (path.last()?.ends_with("path") && filter.is_raw).then_some(())?;
+        if filter.ends_line && consumers(exam, index).any(|user| passes_whole(user, "-0 --null")) {
+            let site = exam.program.site_of(call, filter.arg);
+            let cause = "jq ends the path with a new line, which xargs -0 keeps as part of it";
+            let repair =
+                exam.new_word(&site, filter.arg.raw(), &format!("-j {}", filter.arg.raw()));
+            let finding = Finding::new(Severity::Error, exam.site_spot(&site), cause);
+            return Some(
+                finding.so("every file is missed").fix("write jq -j").repaired(true, repair),
+            );
+        }
         let splits = |user: &&Call| {
             user.name() == "xargs"
                 && matches!(user.input, Stream::Text(_))
-                && !crate::shell::wrappers::unwrap(&user.args)
-                    .is_some_and(|xargs| xargs.flags.has("-0 -d -I -i --null --delimiter"))
+                && !passes_whole(user, "-0 -d -I -i --null --delimiter")
         };
         let mut downstream = consumers(exam, index).chain(
             exam.program

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Check, Rule, rule};
 use crate::doctor::program::{is_builtin, is_everyday};
 use crate::doctor::{Exam, Finding, Severity};
-use crate::host::{files, paths};
+use crate::host::{Platform, files, paths};
 use crate::shell::trace::{BranchKind, Call, Site, UNKNOWN};
 use crate::shell::wrappers::Reach;
 use crate::text::{among, mentions};
@@ -78,7 +78,12 @@ pub(super) fn is_by_platform(exam: &Exam, index: usize) -> bool {
                         && !arg_exists(exam, test))
             })
     };
-    (asks_system && !call.is_certain) || exam.program.conditions_of(index).any(asks_variable)
+    // Of the branches for several systems, the one for Linux is told by its notifier.
+    let is_this_systems = Platform::CURRENT == Platform::Linux
+        && call.name() == "notify-send"
+        && !exam.program.mentions(&["/proc/version", "WSL_", "icrosoft", "CLAUDE_CODE_REMOTE"]);
+    (asks_system && !call.is_certain && !is_this_systems)
+        || exam.program.conditions_of(index).any(asks_variable)
 }
 
 fn arg_exists(exam: &Exam, test: &Call) -> bool {

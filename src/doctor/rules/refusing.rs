@@ -1,7 +1,11 @@
 //! Hooks that mean to block and cannot, or block and should not.
 
+use std::collections::BTreeSet;
+
+use super::answers::printed;
 use super::{Check, Rule, rule};
 use crate::client::events::ExitTwo;
+use crate::doctor::program::jq::Filter;
 use crate::doctor::{Action, Edit, Exam, Finding, Severity};
 use crate::shell::trace::{Call, Site};
 use crate::text::{among, mentions};
@@ -58,6 +62,8 @@ const REFUSING: &[&str] = &[
     "must ",
     "no ",
 ];
+/// How many of these, from the first, leave no doubt.
+const PLAINLY: usize = 11;
 const ADVISING: &[&str] = &["tip:", "hint:", "note:", "warning:", "remind", "consider", "fyi"];
 /// What a hook says when it hands a check's results to the model.
 const FEEDBACK: &[&str] = &["fix", "lint", "test", "type err", "compil"];
@@ -168,34 +174,36 @@ fn exit_one(exam: &Exam) -> Vec<Finding> {
                 .iter()
                 .any(|branch| branch.kind == crate::shell::trace::BranchKind::Trap)
     });
-    let finding = |(index, site, said): (usize, Site, String)| {
+    let finding = |status: u8, (index, site, said): (usize, Site, String)| {
         let call = &program.trace.calls[index];
         let is_about_setup = mentions(&said, TROUBLE) && !said.contains("block")
             || program.conditions_of(index).any(|test| among(test.name(), "command which type cd"));
-        let says_refusal = mentions(&said, REFUSING);
+        let is_usual_way = status == 1 && call.name() != "return";
+        let says_refusal =
+            mentions(&said, if is_usual_way { REFUSING } else { &REFUSING[..PLAINLY] });
         let is_only_way = !program.refuses()
-            && !call.is_certain
+            && (!call.is_certain || program.statuses(call).is_some_and(|all| all.len() > 1))
             && (exam.event.fails_closed || exam.event.name == "UserPromptSubmit")
             || (!program.refuses() && program.foreign.iter().any(|code| code.call == index));
         let is_refusal = if program.refuses() {
             said.contains("block") && !program.answers_in_json()
         } else {
             says_refusal
-                || is_only_way && !mentions(&said, ADVISING)
+                || is_only_way && is_usual_way && !mentions(&said, ADVISING)
                 || exam.event.exit_two == ExitTwo::Continues && said.contains("fail")
         };
         (program.trace.deciding.contains(&index)
             && !is_about_setup
             && is_refusal
             && !is_turned_into_two
-            && call.name() != "return")
-            .then_some(())?;
+            && (call.name() != "return" || says_refusal && !program.refuses()))
+        .then_some(())?;
         let finding = Finding::new(
             Severity::Error,
             exam.site_spot(&site),
-            "this exits with 1, but only exit status 2 blocks",
+            format!("this exits with {status}, but only exit status 2 blocks"),
         );
-        let repair = exam.new_word(&site, "exit 1", "exit 2");
+        let repair = exam.new_word(&site, &format!("exit {status}"), "exit 2");
         Some(
             finding
                 .so("Claude Code shows an error and goes ahead anyway")
@@ -203,7 +211,13 @@ fn exit_one(exam: &Exam) -> Vec<Finding> {
                 .repaired(false, repair),
         )
     };
-    endings(exam, 1).into_iter().filter_map(finding).take(3).collect()
+    let written = program.calls().filter_map(|(_, call)| program.statuses(call)).flatten();
+    let statuses: BTreeSet<_> =
+        written.chain([1, 3]).filter(|status| ![0, 2].contains(status)).collect();
+    let all = statuses
+        .into_iter()
+        .flat_map(|status| endings(exam, status).into_iter().map(move |ending| (status, ending)));
+    all.filter_map(|(status, ending)| finding(status, ending)).take(3).collect()
 }
 
 fn swallowed(exam: &Exam) -> Vec<Finding> {
@@ -212,6 +226,12 @@ fn swallowed(exam: &Exam) -> Vec<Finding> {
         && !program.can_end_with(2)
         && !program.has_computed_status()
         && !program.answers_in_json();
+    let dropped = program.foreign.iter().find_map(|code| Some(code.site(code.dropped_refusal()?)));
+    if let Some(site) = dropped.filter(|_| is_lost) {
+        let cause = "`main` returns 2, but its result never becomes the exit status";
+        let finding = Finding::new(Severity::Error, exam.site_spot(&site), cause);
+        return vec![finding.so("it can never block").fix("exit with what `main()` returns")];
+    }
     let Some((_, site, _)) = endings(exam, 2)
         .into_iter()
         .find(|(index, ..)| is_lost && program.trace.calls[*index].name() != "return")
@@ -252,15 +272,22 @@ fn swallowed(exam: &Exam) -> Vec<Finding> {
 fn certain_refusal(exam: &Exam) -> Option<Site> {
     let program = &exam.program;
     let prints_refusal = |call: &Call| {
-        let text = crate::shell::trace::printed_by(call)
+        let text = printed(call)
             .filter(|_| !call.frame.captured && !call.frame.to_stderr)
-            .map(|arg| arg.text.replace(' ', ""));
+            .filter(|_| {
+                call.name() != "jq"
+                    || Filter::program(call)
+                        .is_some_and(|program| program.text.trim_start().starts_with('{'))
+            })
+            .map(|text| text.replace(' ', ""));
         text.is_some_and(|text| {
             mentions(&text, &["\"permissionDecision\":\"deny\"", "\"decision\":\"block\""])
         })
     };
     let refuses = |(index, call): &(usize, &Call)| {
-        (call.name() == "exit" && call.line() == "2" && program.trace.deciding.contains(index))
+        (call.name() == "exit"
+            && program.statuses(call) == Some(vec![2])
+            && program.trace.deciding.contains(index))
             || prints_refusal(call)
     };
     let in_shell = program
@@ -308,7 +335,7 @@ fn cannot_block(exam: &Exam) -> Vec<Finding> {
             .is_some_and(|event| matches!(event.exit_two, ExitTwo::Blocks(_) | ExitTwo::Continues))
     });
     let finding = |(index, site, said): (usize, Site, String)| {
-        let means_to_block = mentions(&said, &REFUSING[..11]);
+        let means_to_block = mentions(&said, &REFUSING[..PLAINLY]);
         let (is_broken, advice) = match (exam.event.exit_two, exam.event.name) {
             (ExitTwo::TellsModel, _) if means_to_block && !mentions(&said, FEEDBACK) => {
                 (true, "move the hook to PreToolUse")
@@ -346,7 +373,7 @@ fn stop_loop(exam: &Exam) -> Vec<Finding> {
     if exam.event.exit_two != ExitTwo::Continues
         || !sends_back
         || exam.hook.handler.is_async()
-        || program.mentions(&["stop_hook_active"])
+        || program.uses("stop_hook_active")
         || (program.mentions(&["hook_event_name"]) && !program.mentions(&["Stop"]))
     {
         return Vec::new();

@@ -169,6 +169,12 @@ fn syntax(exam: &Exam) -> Vec<Finding> {
         _ => None,
     });
     let finding = |(error, site): (ParseError, Site)| {
+        if let Some(at) = indented_delimiter(program.source(site.unit)) {
+            let spot = exam.site_spot(&Site { at, ..site });
+            let cause = "this line is indented, so it does not end the here-document";
+            let finding = Finding::new(Severity::Error, spot, cause).so(status_two(exam));
+            return Some(finding.fix("move it to the start of the line"));
+        }
         let finding = Finding::new(
             Severity::Error,
             exam.site_spot(&site),
@@ -179,6 +185,17 @@ fn syntax(exam: &Exam) -> Vec<Finding> {
         })
     };
     in_command.cloned().chain(in_scripts).filter_map(finding).collect()
+}
+
+/// The closing word of a here-document, if it stands only after spaces.
+fn indented_delimiter(text: &str) -> Option<Range<usize>> {
+    text.match_indices("<<").take(50).find_map(|(at, _)| {
+        let word = text[at + 2..].trim_start_matches(['-', ' ', '"', '\'']);
+        let word = word.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+        let line = text[at..].lines().find(|line| !word.is_empty() && line.trim() == word)?;
+        let end = at + text[at..].find(&format!("\n{line}"))? + 1 + line.len();
+        line.starts_with(' ').then(|| end - line.trim_start().len()..end)
+    })
 }
 
 /// The first piece of bash's own syntax in a tree.

@@ -290,14 +290,23 @@ fn unset(exam: &Exam) -> Vec<Finding> {
         };
         let is_broken =
             program.calls().any(|(_, call)| is_needed(call)) || lookup.name.starts_with("CLAUDE_");
-        let finding = Finding::new(
-            Severity::error_if(is_broken),
-            exam.site_spot(&lookup.site),
-            format!("${} is not set here, in the settings' `env`, or by the hook", lookup.name),
-        );
-        finding
+        let name = &lookup.name;
+        let reads_it = |(_, call): (usize, &crate::shell::trace::Call)| {
+            call.name() == "read" && call.rest().iter().any(|arg| arg.text == *name)
+        };
+        let (cause, advice) = match program.calls().any(reads_it) {
+            true => (
+                format!("${name} is gone here: `read` set it in a pipeline or another subshell"),
+                format!("write {name}=$(…)"),
+            ),
+            false => (
+                format!("${name} is not set here, in the settings' `env`, or by the hook"),
+                "set it in the settings' `env`, or correct its name".into(),
+            ),
+        };
+        Finding::new(Severity::error_if(is_broken), exam.site_spot(&lookup.site), cause)
             .so("it expands to nothing")
-            .fix("set it in the settings' `env`, or correct its name")
+            .fix(advice)
     };
     unset_lookups(exam).filter(is_plain).map(finding).collect()
 }

@@ -25,10 +25,23 @@ impl Tracer<'_> {
             let is_assignment = matches!(word.parts.first(), Some(Part::Text { text, quoted: false }) if text.contains('='));
             if declares.is_some() && is_assignment {
                 let (name, value) = self.assignment(word, folders, input);
-                self.assign_here(&name, value, declares == Some("export"));
+                if declares == Some("local") {
+                    let outer = self.known(&name).unwrap_or(Arg::unknown(Origin::Written));
+                    self.assign(&name, value, false);
+                    self.shadowed.push((name, outer));
+                } else {
+                    self.assign_here(&name, value, declares == Some("export"));
+                }
             } else {
                 args.extend(self.fields(word, folders, input));
             }
+        }
+        // `$(<file)` is short for `$(cat <file)`.
+        if let ([], [only]) = (command.words.as_slice(), command.redirects.as_slice())
+            && only.operator == "<"
+            && self.frame.captured
+        {
+            args.push(Arg::new("cat"));
         }
         let (redirections, redirected_input, frame) =
             self.redirections(&command.redirects, folders, input);
@@ -200,7 +213,11 @@ impl Tracer<'_> {
             std::mem::replace(&mut self.process.positional, positional),
             std::mem::replace(&mut self.process.unit, unit),
         );
+        let shadowed = std::mem::take(&mut self.shadowed);
         let outcome = self.returning(|this| this.walk(&body, &call.folders, &call.input));
+        for (name, value) in std::mem::replace(&mut self.shadowed, shadowed).into_iter().rev() {
+            self.assign(&name, value, false);
+        }
         (self.process.positional, self.process.unit) = outer;
         self.active_functions.pop();
         outcome

@@ -55,6 +55,7 @@ impl<'w> Tracer<'w> {
             previous_folders: Vec::new(),
             may_have_ended: false,
             active_functions: Vec::new(),
+            shadowed: Vec::new(),
             counter: 0,
             steps: 0,
             depth: 0,

@@ -247,6 +247,8 @@ struct Tracer<'w> {
     previous_folders: Folders,
     may_have_ended: bool,
     active_functions: Vec<String>,
+    /// The values that the running function's `local` variables hide.
+    shadowed: Vec<(String, Arg)>,
     counter: usize,
     steps: usize,
     depth: usize,

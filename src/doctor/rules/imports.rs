@@ -1,0 +1,156 @@
+//! Modules that a Python or JavaScript file imports before it does anything.
+
+use std::path::{Path, PathBuf};
+
+use super::{Check, Rule, rule};
+use crate::doctor::program::Launch;
+use crate::doctor::program::foreign::Foreign;
+use crate::doctor::{Exam, Finding, Severity};
+use crate::host::{files, paths};
+use crate::shell::{Interpreter, program_name};
+use crate::text::{among, mentions};
+
+pub static RULES: &[Rule] = &[
+    rule(
+        "missing-module",
+        Check::Command(missing_module),
+        "A Python module that is not installed, or a JavaScript import of a file that is not there.",
+    ),
+    rule(
+        "require-in-module",
+        Check::Command(require_in_module),
+        "`require` in a file that Node runs as an ES module.",
+    ),
+];
+
+/// Python's modules that may be compiled in, and so have no file.
+const COMPILED_IN: &str = "array atexit audioop binascii builtins cmath errno faulthandler fcntl gc grp \
+    itertools marshal math mmap posix pwd pyexpat readline resource select spwd sys syslog \
+    termios time unicodedata zlib";
+
+/// A script, the code in it, and the interpreter as it is named.
+fn scripts<'a>(exam: &'a Exam) -> impl Iterator<Item = (&'a Launch, &'a Foreign, &'a str)> {
+    exam.program.launches.iter().filter_map(|launch| {
+        let script = launch.script.as_ref()?;
+        let code = exam.program.foreign.iter().find(|code| code.site(0..0).unit == script.unit)?;
+        let call = &exam.program.trace.calls[launch.call];
+        let interpreter = match launch.runner {
+            Some(_) => &call.args.first()?.text,
+            None => script.interpreter()?,
+        };
+        // A package runner or a PATH of the hook's own brings other modules.
+        (call.frame.wrapper.is_none() && call.search_path.is_none()).then_some((
+            launch,
+            code,
+            interpreter,
+        ))
+    })
+}
+
+/// The lines that are not indented, so not in a `try` or a function, with their offsets.
+fn top_lines(code: &Foreign) -> impl Iterator<Item = (usize, &str)> {
+    let lines = code.code.split_inclusive('\n');
+    let placed = lines.scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
+    placed.filter(|(_, line)| !line.starts_with([' ', '\t'])).take(500)
+}
+
+fn finding(exam: &Exam, code: &Foreign, (at, line): (usize, &str), cause: String) -> Finding {
+    let site = code.site(at..at + line.trim_end().len());
+    Finding::new(Severity::Error, exam.site_spot(&site), cause)
+        .so(super::launches::not_found(exam, None))
+}
+
+fn missing_module(exam: &Exam) -> Vec<Finding> {
+    let of_script = |(launch, code, interpreter): (&Launch, &Foreign, &str)| {
+        let script = dunce::canonicalize(paths::native(&launch.path)).ok()?;
+        match code.language {
+            Interpreter::Python => python_module(exam, code, script.parent()?, interpreter),
+            _ => imported_file(exam, code, script.parent()?),
+        }
+    };
+    scripts(exam).filter_map(of_script).collect()
+}
+
+fn imported_file(exam: &Exam, code: &Foreign, folder: &Path) -> Option<Finding> {
+    top_lines(code).find_map(|(at, line)| {
+        let is_import = line.starts_with(['i', '}']) && line.contains(" from ")
+            || line.starts_with("const ") && line.contains("= require(");
+        let name = line.split(['"', '\'']).nth(1).filter(|_| is_import)?;
+        let path = folder.join(name);
+        // A loader may add an ending, or take a .ts file for a .js one.
+        let is_there = |entry: &PathBuf| {
+            entry.file_stem() == path.file_stem() || entry.file_stem() == path.file_name()
+        };
+        let is_missing = (name.starts_with("./") || name.starts_with("../"))
+            && !path.exists()
+            && !files::entries(path.parent()?).iter().any(is_there);
+        is_missing.then(|| {
+            finding(exam, code, (at, line), format!("{name} is imported, but does not exist"))
+                .fix("correct the path, or copy that file too")
+        })
+    })
+}
+
+fn python_module(exam: &Exam, code: &Foreign, folder: &Path, python: &str) -> Option<Finding> {
+    let is_unknowable = exam.setup.place.committed_only
+        || exam.program.trace.has_unknown_definitions
+        || exam.program.mentions(&["sys.path", "PYTHON", "addsitedir", "activate", "'''"])
+        || ["PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE"]
+            .iter()
+            .any(|name| exam.setup.env.contains_key(*name) || exam.setup.variable(name).is_some());
+    (!is_unknowable && program_name(python).starts_with("python")).then_some(())?;
+    let program = exam.shared.disk.program(python, None)?;
+    let installed = exam.shared.disk.python_folders(&program)?;
+    let is_found = |name: &str| {
+        let is_its = |entry: &PathBuf| files::name(entry).split('.').next() == Some(name);
+        let has = |folder: &Path| {
+            folder.join(name).is_dir()
+                || folder.join(format!("{name}.py")).exists()
+                || files::entries(folder).iter().any(is_its)
+        };
+        let has_source = |folder: &PathBuf| folder.join(format!("{name}.py")).exists();
+        among(name, COMPILED_IN)
+            || name.starts_with('_')
+            || installed.iter().any(has_source)
+            || has(folder)
+            || installed.iter().any(|folder| has(folder))
+    };
+    // A line of a text in triple quotes is no import.
+    let before_text = code.code.find("\"\"\"").unwrap_or(code.code.len());
+    top_lines(code).take_while(|(at, _)| *at < before_text).find_map(|(at, line)| {
+        let names = match line.strip_prefix("from ") {
+            Some(rest) => rest.split_once(" import ")?.0,
+            None => line.strip_prefix("import ")?.split([';', '#']).next()?,
+        };
+        let mut names = names.split(',').filter_map(|name| name.trim().split([' ', '.']).next());
+        let is_name = |name: &&str| name.starts_with(char::is_alphabetic);
+        let name = names.find(|name| is_name(name) && !is_found(name))?;
+        let cause = format!("{python} has no module called {name}");
+        Some(finding(exam, code, (at, line), cause).fix(format!(
+            "install it for {}, or put {name}.py beside the script",
+            exam.setup.place.show(&program)
+        )))
+    })
+}
+
+fn require_in_module(exam: &Exam) -> Vec<Finding> {
+    let of_script = |(launch, code, interpreter): (&Launch, &Foreign, &str)| {
+        let is_plain =
+            program_name(interpreter) == "node" && !mentions(&code.code, &["createRequire"]);
+        let line = top_lines(code).find(|(_, line)| is_plain && line.contains("= require("))?;
+        let script = dunce::canonicalize(paths::native(&launch.path)).ok()?;
+        let cause = match files::extension(&script) {
+            "mjs" => "its name ends in .mjs".into(),
+            "js" => {
+                let mut packages = script.ancestors().map(|folder| folder.join("package.json"));
+                let package = packages.find(|package| package.is_file())?;
+                (files::json(&package)?["type"] == "module").then_some(())?;
+                format!("{} says \"type\": \"module\"", exam.setup.place.show(&package))
+            }
+            _ => return None,
+        };
+        let cause = format!("Node has no `require` in this file, because {cause}");
+        Some(finding(exam, code, line, cause).fix("give the script a name that ends in .cjs"))
+    };
+    scripts(exam).filter_map(of_script).collect()
+}
