@@ -93,7 +93,7 @@ impl Shape {
             Self::Texts => "a list of strings".into(),
             Self::TextMap => "an object of strings".into(),
             Self::Flag => "true or false, without quotes".into(),
-            Self::Seconds => "a number of seconds above 0, without quotes".into(),
+            Self::Seconds => "a plain number of seconds above 0".into(),
             Self::Url => "a whole URL".into(),
             Self::Object => "an object".into(),
             Self::OneOf(values) => format!("one of {}", values.replace(' ', ", ")),

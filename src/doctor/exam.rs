@@ -146,7 +146,13 @@ impl<'a> Exam<'a> {
     /// The tools whose calls reach the hook; `None` if others than the known ones may.
     pub fn tools(&self) -> Option<Vec<&str>> {
         match (self.hook.handler.condition(), self.matcher()) {
-            (Some(rule), _) => Some(vec![Condition::parse(rule).tool]),
+            (Some(rule), _)
+                if let tool = Condition::parse(rule).tool
+                    && (tool.starts_with("mcp__")
+                        || self.subjects().iter().any(|name| name == tool)) =>
+            {
+                Some(vec![tool])
+            }
             (_, Matcher::Names(_)) => Some(self.subjects().iter().map(String::as_str).collect()),
             (_, matcher)
                 if matcher.matches_everything()

@@ -1,5 +1,7 @@
 //! The exit statuses that a hook can end with.
 
+use std::collections::BTreeSet;
+
 use super::Program;
 use super::foreign::Foreign;
 use crate::shell::trace::Call;
@@ -14,25 +16,16 @@ impl Program {
         if !arg.raw().contains('$') {
             return Some(arg.text.parse().into_iter().collect());
         }
-        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
         let name = arg.raw().trim_matches(['"', '$', '{', '}']);
-        name.chars().all(is_name).then_some(())?;
+        name.chars().all(is_in_name).then_some(())?;
+        let mut known = self.assigned.borrow_mut();
+        let assigned = known
+            .entry((call.site.unit, name.to_owned()))
+            .or_insert_with(|| assigned(self.source(call.site.unit), name));
         // The trace knows a variable that has one value here. Of any other, every value is taken.
-        let mut statuses = Vec::from_iter(arg.text.parse().ok());
-        let is_traced = !statuses.is_empty();
-        let text = self.source(call.site.unit);
-        for (at, _) in text.match_indices(name) {
-            let (before, rest) = (&text[..at], &text[at + name.len()..]);
-            if before.ends_with(|c| is_name(c) || "${".contains(c)) || rest.starts_with(is_name) {
-                continue;
-            }
-            let value = rest.strip_prefix('=').map(|value| value.trim_start_matches(['"', '\'']));
-            match value.and_then(|value| value.split(|c| !is_name(c)).next()?.parse().ok()) {
-                Some(status) => statuses.push(status),
-                None if is_traced => {}
-                None => return None,
-            }
-        }
+        let traced = arg.text.parse().ok();
+        (traced.is_some() || !assigned.contains(&None)).then_some(())?;
+        let mut statuses: Vec<u8> = assigned.iter().flatten().copied().chain(traced).collect();
         statuses.sort_unstable();
         statuses.dedup();
         (!statuses.is_empty()).then_some(statuses)
@@ -51,9 +44,34 @@ impl Program {
         self.exits_with(status).iter().any(|call| self.trace.deciding.contains(call))
     }
 
-    /// Whether it ends with a status that cannot be told, such as `exit $?`.
+    /// Whether it ends with a status that cannot be told, such as `exit $((a + b))`.
     pub fn has_computed_status(&self) -> bool {
-        self.calls().any(|(_, call)| call.name() == "exit" && self.statuses(call).is_none())
+        // The trace follows `$?` back to the calls that set it.
+        let is_computed = |call: &Call| {
+            call.name() == "exit"
+                && self.statuses(call).is_none()
+                && call.rest().iter().all(|arg| arg.raw().trim_matches('"') != "$?")
+        };
+        self.calls().any(|(_, call)| is_computed(call))
             || self.foreign.iter().any(Foreign::has_computed_status)
     }
+}
+
+/// The numbers that a variable is set to; `None` stands for any other way of setting it.
+pub(super) type Assigned = BTreeSet<Option<u8>>;
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+fn assigned(text: &str, name: &str) -> Assigned {
+    let places = text.match_indices(name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
+    let is_set = |(before, rest): &(&str, &str)| {
+        !before.ends_with(|c| is_in_name(c) || "${".contains(c)) && !rest.starts_with(is_in_name)
+    };
+    let number = |(_, rest): (&str, &str)| {
+        let value = rest.strip_prefix('=')?.trim_start_matches(['"', '\'']);
+        value.split(|c| !is_in_name(c)).next()?.parse().ok()
+    };
+    places.filter(is_set).map(number).collect()
 }

@@ -35,6 +35,8 @@ pub struct Program {
     pub launches: Vec<Launch>,
     pub foreign: Vec<Foreign>,
     scripts: BTreeMap<usize, Rc<ScriptFile>>,
+    /// By unit and variable, each worked out once.
+    assigned: RefCell<BTreeMap<(usize, String), endings::Assigned>>,
 }
 
 /// A call that runs a file named by a path.

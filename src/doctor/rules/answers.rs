@@ -173,15 +173,18 @@ fn foreign_mistake(exam: &Exam, code: &Foreign) -> Option<(usize, String)> {
             let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
             let after = text[at + key.len()..].trim_start_matches(['"', '\'']);
             let is_argument =
-                text[..at].rsplit('\n').next().is_some_and(|line| line.contains("dict("));
+                || text[..at].rsplit('\n').next().is_some_and(|line| line.contains("dict("));
             let rest = (after.strip_prefix(':').or(after.strip_prefix("] = ")))
-                .or(after.strip_prefix('=').filter(|_| is_argument))
+                .or(after.strip_prefix('=').filter(|_| is_argument()))
                 .filter(|_| is_whole)?
                 .trim_start();
             let word =
                 rest.strip_prefix(['"', '\'']).and_then(|rest| rest.split(['"', '\'']).next());
             Some((at, Value::from(word.unwrap_or(UNKNOWN))))
-                .filter(|(_, word)| word != "allow" && word != "approve")
+                // Elsewhere, a wrong way of allowing still ends in going ahead.
+                .filter(|(_, word)| {
+                    word != "allow" && word != "approve" || exam.event.name == "PermissionRequest"
+                })
         })
     };
     let (mut answer, mut specific) = (serde_json::json!({}), serde_json::json!({}));
@@ -210,8 +213,8 @@ fn foreign_mistake(exam: &Exam, code: &Foreign) -> Option<(usize, String)> {
             && !mentions(text, &["dump", "stringify"]);
         (argument.starts_with('{') || is_named).then_some(at)
     };
-    let mut prints = ["print(", "console.log("].iter().flat_map(|form| text.match_indices(form));
-    if let Some(at) = prints.find_map(prints_object) {
+    let prints = ["print(", "console.log("].iter().flat_map(|form| text.match_indices(form));
+    if let Some(at) = prints.take(200).find_map(prints_object) {
         return Some((
             at,
             "this prints the language's own notation for an object, which is not JSON".into(),

@@ -14,7 +14,7 @@ pub static RULES: &[Rule] = &[
     rule(
         "missing-module",
         Check::Command(missing_module),
-        "A Python module that is not installed, or a JavaScript import of a file that is not there.",
+        "A Python or JavaScript import of something that is not there.",
     ),
     rule(
         "require-in-module",
@@ -27,6 +27,12 @@ pub static RULES: &[Rule] = &[
 const COMPILED_IN: &str = "array atexit audioop binascii builtins cmath errno faulthandler fcntl gc grp \
     itertools marshal math mmap posix pwd pyexpat readline resource select spwd sys syslog \
     termios time unicodedata zlib";
+
+const REQUIRES: &[&str] = &["= require(", "=require("];
+const NODES_OWN: &str = "assert async_hooks buffer child_process cluster console constants crypto \
+    dgram diagnostics_channel dns domain events fs http http2 https inspector module net os path \
+    perf_hooks process punycode querystring readline repl stream string_decoder sys timers tls \
+    trace_events tty url util v8 vm wasi worker_threads zlib";
 
 /// A script, the code in it, and the interpreter as it is named.
 fn scripts<'a>(exam: &'a Exam) -> impl Iterator<Item = (&'a Launch, &'a Foreign, &'a str)> {
@@ -65,17 +71,57 @@ fn missing_module(exam: &Exam) -> Vec<Finding> {
         let script = dunce::canonicalize(paths::native(&launch.path)).ok()?;
         match code.language {
             Interpreter::Python => python_module(exam, code, script.parent()?, interpreter),
-            _ => imported_file(exam, code, script.parent()?),
+            _ => imported_file(exam, code, script.parent()?)
+                .or_else(|| node_package(exam, code, script.parent()?, interpreter)),
         }
     };
     scripts(exam).filter_map(of_script).collect()
 }
 
+/// What a line of JavaScript imports.
+fn imported(line: &str) -> Option<&str> {
+    let is_import = (line.starts_with("import ") || line.starts_with("} from "))
+        && line.contains(" from ")
+        && !line.starts_with("import type");
+    let is_require = line.starts_with("const ") && mentions(line, REQUIRES);
+    line.split(['"', '\'']).nth(1).filter(|_| is_import || is_require)
+}
+
+fn node_package(exam: &Exam, code: &Foreign, folder: &Path, node: &str) -> Option<Finding> {
+    let is_knowable = program_name(node) == "node"
+        && !exam.setup.place.committed_only
+        && !exam.program.mentions(&["NODE_", "--import", "--require", "--loader"])
+        && !is_set(exam, &["NODE_PATH", "NODE_OPTIONS"]);
+    top_lines(code).filter(|_| is_knowable).find_map(|(at, line)| {
+        let name = imported(line).filter(|name| !name.contains(':'))?;
+        let parts = if name.starts_with('@') { 2 } else { 1 };
+        let package = name.split('/').take(parts).collect::<Vec<_>>().join("/");
+        let home = &exam.setup.place.home;
+        let shared =
+            ["/usr/share/nodejs", "/usr/lib/nodejs", ".node_modules"].map(|path| home.join(path));
+        let mut folders = folder.ancestors().map(|above| above.join("node_modules")).chain(shared);
+        let is_own = |above: &Path| {
+            files::json(&above.join("package.json")).is_some_and(|own| own["name"] == package)
+        };
+        let is_missing = name.starts_with(|c: char| c.is_alphabetic() || c == '@')
+            && !among(&package, NODES_OWN)
+            && !folders.any(|folder| folder.join(&package).exists())
+            && !folder.ancestors().any(is_own);
+        is_missing.then(|| {
+            finding(exam, code, (at, line), format!("the package {package} is not installed"))
+                .fix("install it in the script's folder or one above; Node ignores global packages")
+        })
+    })
+}
+
+fn is_set(exam: &Exam, names: &[&str]) -> bool {
+    let setup = exam.setup;
+    names.iter().any(|name| setup.env.contains_key(*name) || setup.variable(name).is_some())
+}
+
 fn imported_file(exam: &Exam, code: &Foreign, folder: &Path) -> Option<Finding> {
     top_lines(code).find_map(|(at, line)| {
-        let is_import = line.starts_with(['i', '}']) && line.contains(" from ")
-            || line.starts_with("const ") && line.contains("= require(");
-        let name = line.split(['"', '\'']).nth(1).filter(|_| is_import)?;
+        let name = imported(line)?;
         let path = folder.join(name);
         // A loader may add an ending, or take a .ts file for a .js one.
         let is_there = |entry: &PathBuf| {
@@ -95,9 +141,7 @@ fn python_module(exam: &Exam, code: &Foreign, folder: &Path, python: &str) -> Op
     let is_unknowable = exam.setup.place.committed_only
         || exam.program.trace.has_unknown_definitions
         || exam.program.mentions(&["sys.path", "PYTHON", "addsitedir", "activate", "'''"])
-        || ["PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE"]
-            .iter()
-            .any(|name| exam.setup.env.contains_key(*name) || exam.setup.variable(name).is_some());
+        || is_set(exam, &["PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE"]);
     (!is_unknowable && program_name(python).starts_with("python")).then_some(())?;
     let program = exam.shared.disk.program(python, None)?;
     let installed = exam.shared.disk.python_folders(&program)?;
@@ -137,7 +181,7 @@ fn require_in_module(exam: &Exam) -> Vec<Finding> {
     let of_script = |(launch, code, interpreter): (&Launch, &Foreign, &str)| {
         let is_plain =
             program_name(interpreter) == "node" && !mentions(&code.code, &["createRequire"]);
-        let line = top_lines(code).find(|(_, line)| is_plain && line.contains("= require("))?;
+        let line = top_lines(code).find(|(_, line)| is_plain && mentions(line, REQUIRES))?;
         let script = dunce::canonicalize(paths::native(&launch.path)).ok()?;
         let cause = match files::extension(&script) {
             "mjs" => "its name ends in .mjs".into(),

@@ -225,6 +225,7 @@ fn swallowed(exam: &Exam) -> Vec<Finding> {
     let is_lost = can_block(exam)
         && !program.can_end_with(2)
         && !program.has_computed_status()
+        && !program.mentions(&["exit $?", "exit \"$?"])
         && !program.answers_in_json();
     let dropped = program.foreign.iter().find_map(|code| Some(code.site(code.dropped_refusal()?)));
     if let Some(site) = dropped.filter(|_| is_lost) {

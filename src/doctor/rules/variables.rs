@@ -256,7 +256,16 @@ fn placeholder(exam: &Exam) -> Vec<Finding> {
     let mut findings =
         Vec::from_iter(braced.map(|at| finding(&Site { unit: 0, at: at.clone() }, &text[at])));
     if !program.reads_payload() {
-        findings.extend(program.trace.missing_arguments.first().map(|site| finding(site, "$1")));
+        // A script that takes flags is ready for none.
+        let is_data = |site: &&Site| {
+            let script = program.source(site.unit);
+            !mentions(script, &["= \"-", "= '-", "= -", "getopts"])
+                && !script
+                    .lines()
+                    .any(|line| line.trim_start().starts_with('-') && line.contains(')'))
+        };
+        let missing = program.trace.missing_arguments.first().filter(is_data);
+        findings.extend(missing.map(|site| finding(site, "$1")));
         let given_none = |code: &&crate::doctor::program::foreign::Foreign| {
             program.trace.calls[code.call].args.last().is_some_and(|last| {
                 program.launches.iter().any(|launch| launch.arg.text == last.text)

@@ -276,7 +276,14 @@ impl Tracer<'_> {
             _ if name.starts_with(|c: char| c.is_ascii_digit()) => {
                 let given = name.parse().ok().and_then(|at: usize| self.process.positional.get(at));
                 let given = given.cloned();
-                if given.is_none() && name == "1" && !has_default && self.functions.is_empty() {
+                // `main "$@"` hands the script's own arguments on.
+                let is_missing = match &given {
+                    _ if self.active_functions.last().is_some_and(|name| name == "main") => given
+                        .as_ref()
+                        .is_none_or(|arg| arg.text.is_empty() && arg.empty_variable.is_none()),
+                    given => given.is_none() && self.functions.is_empty(),
+                };
+                if is_missing && name == "1" && !has_default {
                     self.trace.missing_arguments.push(self.site(&word.at));
                 }
                 return given.or(unknown.filter(|_| name == "0"));

@@ -1,5 +1,6 @@
 //! How Python or JavaScript ends, and with which status.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Foreign, identifier};
@@ -52,26 +53,24 @@ impl Foreign {
     fn constant(&self, text: &str) -> Option<(u8, usize)> {
         let written = text.split([')', ';', '\n']).next()?.trim_end();
         let name = written.trim_end_matches(".value").rsplit('.').next()?;
-        let is_constant = name.starts_with(|c: char| c.is_ascii_uppercase())
+        let is_plain = written.starts_with(|c: char| c.is_ascii_uppercase())
             && written.split('.').all(|part| identifier(part) == part);
-        is_constant.then_some(())?;
-        let mut values = self.code.match_indices(name).filter_map(|(at, _)| {
-            let is_whole = !self.code[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-            let rest = self.code[at + name.len()..].trim_start_matches(": int").trim_start();
-            let value = rest.strip_prefix(['=', ':']).filter(|_| is_whole)?;
-            identifier(value.trim_start_matches(' ')).parse().ok()
-        });
-        values.next().filter(|_| values.next().is_none()).map(|value| (value, written.len()))
+        let value = self.constants.get_or_init(|| constants(&self.code)).get(name)?;
+        value.filter(|_| is_plain).map(|value| (value, written.len()))
     }
 
     /// Where `main` returns 2 although nothing passes its result on as the status.
     pub fn dropped_refusal(&self) -> Option<Range<usize>> {
         let body = ["def main(", "function main("].iter().find_map(|form| self.code.find(form))?;
-        let at = body + self.code[body..].find("return 2")?;
-        let is_dropped = !mentions(&self.code, &["exit", "Exit"])
-            && self.code[at + 8..].starts_with(['\n', ';'])
+        let refuses = |(at, form): (usize, &str)| {
+            let (at, rest) = (body + at, &self.code[body + at + form.len()..]);
+            let two = (rest.starts_with("2\n") || rest.starts_with("2;")).then_some((2, 1));
+            let (_, length) = two.or(self.constant(rest)).filter(|(status, _)| *status == 2)?;
+            Some(at..at + form.len() + length)
+        };
+        let is_dropped = !mentions(&self.code, &["exit(", "SystemExit", "exitCode"])
             && self.code.lines().any(|line| line.trim().trim_end_matches(';') == "main()");
-        is_dropped.then_some(at..at + 8)
+        self.code[body..].match_indices("return ").filter(|_| is_dropped).find_map(refuses)
     }
 
     pub fn exit(&self, status: u8) -> Option<Range<usize>> {
@@ -123,4 +122,23 @@ impl Foreign {
         }
         None
     }
+}
+
+/// The names that are given a small number; `None` for one that is given several.
+fn constants(code: &str) -> HashMap<String, Option<u8>> {
+    let mut constants = HashMap::new();
+    for (at, _) in code.match_indices(['=', ':']) {
+        let Ok(value) = identifier(code[at + 1..].trim_start_matches(' ')).parse::<u8>() else {
+            continue;
+        };
+        let before = code[..at].trim_end_matches(' ').trim_end_matches(": int");
+        let name = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or("");
+        if !name.is_empty() {
+            constants
+                .entry(name.to_owned())
+                .and_modify(|known| *known = None)
+                .or_insert(Some(value));
+        }
+    }
+    constants
 }

@@ -3,6 +3,8 @@
 mod endings;
 mod payload;
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::ScriptFile;
@@ -28,6 +30,7 @@ pub struct Foreign {
     is_inline: bool,
     /// Its standard input is still the hook's: its own text did not come that way.
     pub has_stdin: bool,
+    constants: OnceCell<HashMap<String, Option<u8>>>,
 }
 
 impl Foreign {
@@ -47,6 +50,7 @@ impl Foreign {
             site: call.site.clone(),
             is_inline: true,
             has_stdin,
+            constants: OnceCell::new(),
         })
     }
 
@@ -69,6 +73,7 @@ impl Foreign {
             site: Site { unit: script.unit, at: 0..0 },
             is_inline: false,
             has_stdin: true,
+            constants: OnceCell::new(),
         })
     }
 
