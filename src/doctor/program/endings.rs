@@ -14,7 +14,7 @@ impl Program {
             return Some(Vec::new());
         };
         if !arg.raw().contains('$') {
-            return Some(arg.text.parse().into_iter().collect());
+            return Some(arg.text.parse::<u8>().into_iter().collect());
         }
         let name = arg.raw().trim_matches(['"', '$', '{', '}']);
         name.chars().all(is_in_name).then_some(())?;
