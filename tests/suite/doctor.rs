@@ -47,6 +47,16 @@ fn broken_set_ups_get_their_cause_and_healthy_ones_no_error() {
 }
 
 #[test]
+fn a_case_arm_that_checks_stop_hook_active_is_no_comment() {
+    let sandbox = with_usual_programs();
+    let body = "case $(cat) in\n  *'\"stop_hook_active\":true'*) exit 0 ;;\nesac\nexit 2";
+    sandbox.script("project/stop.sh", body);
+    sandbox.write_json(PROJECT, &one_hook("Stop", "", "\"$CLAUDE_PROJECT_DIR\"/stop.sh"));
+    let found = findings(&sandbox, "");
+    assert!(found.iter().all(|finding| finding["rule"] != "stop-loop"), "{found:?}");
+}
+
+#[test]
 fn every_repair_settles_and_can_be_undone() {
     let mut repaired = 0;
     for case in cases("doctor-cases.jsonl").into_iter().chain(

@@ -222,7 +222,7 @@ impl Program {
     /// The same, but not in a comment.
     pub fn uses(&self, needle: &str) -> bool {
         let is_code = |line: &&str| {
-            !line.trim_start().starts_with(['#', '*']) && !line.trim_start().starts_with("//")
+            !["#", "//", "/*", "* "].iter().any(|mark| line.trim_start().starts_with(mark))
         };
         self.texts()
             .flat_map(|(_, text)| text.lines())

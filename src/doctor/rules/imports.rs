@@ -78,13 +78,15 @@ fn missing_module(exam: &Exam) -> Vec<Finding> {
     scripts(exam).filter_map(of_script).collect()
 }
 
-/// What a line of JavaScript imports.
+/// What a line of JavaScript imports, if that is one written-out text.
 fn imported(line: &str) -> Option<&str> {
     let is_import = (line.starts_with("import ") || line.starts_with("} from "))
-        && line.contains(" from ")
         && !line.starts_with("import type");
     let is_require = line.starts_with("const ") && mentions(line, REQUIRES);
-    line.split(['"', '\'']).nth(1).filter(|_| is_import || is_require)
+    (is_import || is_require).then_some(())?;
+    let (_, argument) = line.split_once(if is_import { " from " } else { "require(" })?;
+    let (name, rest) = argument.strip_prefix(['"', '\''])?.split_once(['"', '\''])?;
+    (is_import || rest.starts_with(')')).then_some(name)
 }
 
 fn node_package(exam: &Exam, code: &Foreign, folder: &Path, node: &str) -> Option<Finding> {
