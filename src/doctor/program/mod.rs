@@ -230,6 +230,12 @@ impl Program {
             .any(|line| line.contains(needle))
     }
 
+    /// Whether a call ends with the file that it runs, and so gives that file no arguments.
+    pub fn ends_with_its_file(&self, call: usize) -> bool {
+        let last = self.trace.calls[call].args.last();
+        last.is_some_and(|last| self.launches.iter().any(|launch| launch.arg.text == last.text))
+    }
+
     /// Where one argument of a call is.
     pub fn site_of(&self, call: &Call, arg: &Arg) -> Site {
         let word = arg.word.as_ref().filter(|word| {

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::{Check, Rule, rule};
-use crate::doctor::program::Launch;
 use crate::doctor::program::foreign::Foreign;
 use crate::doctor::{Exam, Finding, Severity};
 use crate::host::{files, paths};
@@ -34,8 +33,8 @@ const NODES_OWN: &str = "assert async_hooks buffer child_process cluster console
     perf_hooks process punycode querystring readline repl stream string_decoder sys timers tls \
     trace_events tty url util v8 vm wasi worker_threads zlib";
 
-/// A script, the code in it, and the interpreter as it is named.
-fn scripts<'a>(exam: &'a Exam) -> impl Iterator<Item = (&'a Launch, &'a Foreign, &'a str)> {
+/// A script's real path, the code in it, and the interpreter as it is named.
+fn scripts<'a>(exam: &'a Exam) -> impl Iterator<Item = (PathBuf, &'a Foreign, &'a str)> {
     exam.program.launches.iter().filter_map(|launch| {
         let script = launch.script.as_ref()?;
         let code = exam.program.foreign.iter().find(|code| code.site(0..0).unit == script.unit)?;
@@ -45,11 +44,8 @@ fn scripts<'a>(exam: &'a Exam) -> impl Iterator<Item = (&'a Launch, &'a Foreign,
             None => script.interpreter()?,
         };
         // A package runner or a PATH of the hook's own brings other modules.
-        (call.frame.wrapper.is_none() && call.search_path.is_none()).then_some((
-            launch,
-            code,
-            interpreter,
-        ))
+        (call.frame.wrapper.is_none() && call.search_path.is_none()).then_some(())?;
+        Some((dunce::canonicalize(paths::native(&launch.path)).ok()?, code, interpreter))
     })
 }
 
@@ -67,13 +63,10 @@ fn finding(exam: &Exam, code: &Foreign, (at, line): (usize, &str), cause: String
 }
 
 fn missing_module(exam: &Exam) -> Vec<Finding> {
-    let of_script = |(launch, code, interpreter): (&Launch, &Foreign, &str)| {
-        let script = dunce::canonicalize(paths::native(&launch.path)).ok()?;
-        match code.language {
-            Interpreter::Python => python_module(exam, code, script.parent()?, interpreter),
-            _ => imported_file(exam, code, script.parent()?)
-                .or_else(|| node_package(exam, code, script.parent()?, interpreter)),
-        }
+    let of_script = |(script, code, interpreter): (PathBuf, &Foreign, &str)| match code.language {
+        Interpreter::Python => python_module(exam, code, script.parent()?, interpreter),
+        _ => imported_file(exam, code, script.parent()?)
+            .or_else(|| node_package(exam, code, script.parent()?, interpreter)),
     };
     scripts(exam).filter_map(of_script).collect()
 }
@@ -117,8 +110,7 @@ fn node_package(exam: &Exam, code: &Foreign, folder: &Path, node: &str) -> Optio
 }
 
 fn is_set(exam: &Exam, names: &[&str]) -> bool {
-    let setup = exam.setup;
-    names.iter().any(|name| setup.env.contains_key(*name) || setup.variable(name).is_some())
+    names.iter().any(|name| exam.setup.variable(name).is_some())
 }
 
 fn imported_file(exam: &Exam, code: &Foreign, folder: &Path) -> Option<Finding> {
@@ -149,17 +141,12 @@ fn python_module(exam: &Exam, code: &Foreign, folder: &Path, python: &str) -> Op
     let installed = exam.shared.disk.python_folders(&program)?;
     let is_found = |name: &str| {
         let is_its = |entry: &PathBuf| files::name(entry).split('.').next() == Some(name);
-        let has = |folder: &Path| {
-            folder.join(name).is_dir()
-                || folder.join(format!("{name}.py")).exists()
-                || files::entries(folder).iter().any(is_its)
-        };
-        let has_source = |folder: &PathBuf| folder.join(format!("{name}.py")).exists();
+        let folders = || installed.iter().map(PathBuf::as_path).chain([folder]);
+        // Listing a folder is the slow way, which only a compiled module needs.
         among(name, COMPILED_IN)
             || name.starts_with('_')
-            || installed.iter().any(has_source)
-            || has(folder)
-            || installed.iter().any(|folder| has(folder))
+            || folders().any(|at| at.join(name).is_dir() || at.join(format!("{name}.py")).exists())
+            || folders().any(|at| files::entries(at).iter().any(is_its))
     };
     // A line of a text in triple quotes is no import.
     let before_text = code.code.find("\"\"\"").unwrap_or(code.code.len());
@@ -180,11 +167,10 @@ fn python_module(exam: &Exam, code: &Foreign, folder: &Path, python: &str) -> Op
 }
 
 fn require_in_module(exam: &Exam) -> Vec<Finding> {
-    let of_script = |(launch, code, interpreter): (&Launch, &Foreign, &str)| {
+    let of_script = |(script, code, interpreter): (PathBuf, &Foreign, &str)| {
         let is_plain =
             program_name(interpreter) == "node" && !mentions(&code.code, &["createRequire"]);
         let line = top_lines(code).find(|(_, line)| is_plain && mentions(line, REQUIRES))?;
-        let script = dunce::canonicalize(paths::native(&launch.path)).ok()?;
         let cause = match files::extension(&script) {
             "mjs" => "its name ends in .mjs".into(),
             "js" => {

@@ -3,7 +3,6 @@
 use super::{Check, Rule, rule};
 use crate::client::events::{self, Event};
 use crate::client::tools;
-use crate::doctor::program::Launch;
 use crate::doctor::program::jq::Filter;
 use crate::doctor::{Exam, Finding, Severity};
 use crate::shell::trace::{BranchKind, Call, Origin, Site, Stream};
@@ -104,14 +103,8 @@ fn read_twice(exam: &Exam) -> Vec<Finding> {
 /// Whether the event or an argument picks which part of the code runs.
 fn has_modes(exam: &Exam) -> bool {
     let program = &exam.program;
-    let is_given_words = |launch: &Launch| {
-        program.trace.calls[launch.call]
-            .args
-            .last()
-            .is_some_and(|last| last.text != launch.arg.text)
-    };
     program.mentions(&["hook_event_name"])
-        || program.launches.iter().any(is_given_words)
+        || program.launches.iter().any(|launch| !program.ends_with_its_file(launch.call))
             && program.mentions(&["argparse", ".argv", "case \"$1\"", "case $1", "case \"${1"])
 }
 
@@ -320,6 +313,11 @@ fn passes_whole(call: &Call, flags: &str) -> bool {
         && crate::shell::wrappers::unwrap(&call.args).is_some_and(|xargs| xargs.flags.has(flags))
 }
 
+/// Whether a call's output goes to `xargs -0`, which takes a line's end for part of the value.
+fn keeps_line_end(exam: &Exam, index: usize) -> bool {
+    consumers(exam, index).any(|user| passes_whole(user, "-0 --null"))
+}
+
 fn quoted_value(exam: &Exam) -> Vec<Finding> {
     let finding = |(index, call, filter, path): (usize, &Call, Filter, Vec<&str>)| {
         let is_text = among(path.last()?, "file_path tool_name notebook_path cwd")
@@ -342,9 +340,7 @@ fn quoted_value(exam: &Exam) -> Vec<Finding> {
             exam.site_spot(&site),
             "without -r, jq prints the value with its quotes",
         );
-        // With -0, xargs would keep the line's end too.
-        let is_by_null = consumers(exam, index).any(|user| passes_whole(user, "-0 --null"));
-        let flag = if is_by_null { "-j" } else { "-r" };
+        let flag = if keeps_line_end(exam, index) { "-j" } else { "-r" };
         Some(
             finding
                 .so("it never equals the plain name or path")
@@ -401,7 +397,7 @@ fn null_from_jq(exam: &Exam) -> Vec<Finding> {
 fn xargs_splits(exam: &Exam) -> Vec<Finding> {
     let finding = |(index, call, filter, path): (usize, &Call, Filter, Vec<&str>)| {
         (path.last()?.ends_with("path") && filter.is_raw).then_some(())?;
-        if filter.ends_line && consumers(exam, index).any(|user| passes_whole(user, "-0 --null")) {
+        if filter.ends_line && keeps_line_end(exam, index) {
             let site = exam.program.site_of(call, filter.arg);
             let cause = "jq ends the path with a new line, which xargs -0 keeps as part of it";
             let repair =

@@ -266,17 +266,14 @@ fn placeholder(exam: &Exam) -> Vec<Finding> {
         };
         let missing = program.trace.missing_arguments.first().filter(is_data);
         findings.extend(missing.map(|site| finding(site, "$1")));
-        let given_none = |code: &&crate::doctor::program::foreign::Foreign| {
-            program.trace.calls[code.call].args.last().is_some_and(|last| {
-                program.launches.iter().any(|launch| launch.arg.text == last.text)
-            })
-        };
+        let given_none =
+            program.foreign.iter().filter(|code| program.ends_with_its_file(code.call));
         let wanted = |code: &crate::doctor::program::foreign::Foreign| {
             ["sys.argv[1]", "process.argv[2]"].into_iter().find_map(|form| {
                 Some(finding(&code.site(code.code.find(form).map(|at| at..at + form.len())?), form))
             })
         };
-        findings.extend(program.foreign.iter().filter(given_none).filter_map(wanted));
+        findings.extend(given_none.filter_map(wanted));
     }
     findings
 }

@@ -82,6 +82,7 @@ impl Foreign {
         after.into_iter().any(|rest| {
             rest.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 && self.constant(rest).is_none()
+                // `class Exit(IntEnum)` only looks like a call.
                 && !rest.starts_with("IntEnum")
                 && !rest.starts_with("main()")
                 && !rest.starts_with("f\"")
